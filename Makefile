@@ -1,20 +1,24 @@
+# For Linux and macOS. docs/notebooks.md gives the commands for Windows.
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 FLOORS := .venv/floors
 # The tests fill the cores with processes, and nbval needs each notebook to stay in one of them.
 PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist loadscope
-ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1
 # The examples, and the tests that lean most on other libraries.
 QUICK ?= nbcore $(patsubst %,tests/test_%.py,datasets pages plots read read_tools runner stats)
 
-.PHONY: notebooks test lint lab site refresh benchmarks test-floors lock check-lock
+.PHONY: notebooks test test-slow lint lab site refresh benchmarks test-floors lock check-lock
 
 notebooks: $(READY)  ## run the course into out/notebooks
 	$(BIN)/nbcore notebooks --jobs 2
 
 test: $(READY)  ## unit, property and doc tests, and the notebooks against their stored outputs
-	$(ONE_THREAD) $(BIN)/python $(PYTEST) --nbval --nbval-current-env nbcore tests notebooks
+	$(ONE_THREAD) $(BIN)/python $(PYTEST) --nbval --nbval-current-env -m "not slow" nbcore tests notebooks
+
+test-slow: $(READY)  ## every command on its defaults, and the students' copies on other parameters
+	$(ONE_THREAD) $(BIN)/python $(PYTEST) --dist load -m slow tests/test_commands.py tests/test_notebooks.py
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -40,7 +44,7 @@ test-floors: $(BIN)/uv  ## the quick tests on the lowest versions that pyproject
 	$(BIN)/uv pip install --quiet --python $(FLOORS) --resolution lowest-direct --editable ".[test]"
 	$(BIN)/uv pip freeze --quiet --python $(FLOORS) | grep -E '^ipy(kernel|widgets)=='
 	$(ONE_THREAD) $(FLOORS)/bin/python $(PYTEST) --quiet $(QUICK)
-	$(ONE_THREAD) $(FLOORS)/bin/nbcore notebooks 2 3 --jobs 2 --out $(FLOORS)/out
+	$(ONE_THREAD) $(FLOORS)/bin/nbcore notebooks m_estimate idm_intervals --jobs 2 --out $(FLOORS)/out
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --extra test --extra lab --extra site --universal \

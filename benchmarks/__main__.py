@@ -1,11 +1,11 @@
-"""Measure the rows of docs/performance.md, and exit 1 if a target is missed."""
+"""Measure the rows of docs/performance.md, and exit 1 if one is beyond its limit."""
 
 import argparse
 import importlib
 import os
 import sys
 
-PARTS = ["paper", "study", "large", "growth", "reading", "sets", "swarm", "commands"]
+PARTS = ["paper", "study", "large", "growth", "reading", "sets", "swarm", "family", "commands"]
 
 
 def main() -> int:
@@ -18,14 +18,16 @@ def main() -> int:
     # Idle threads spin, and would be counted as CPU time on both sides.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
-    print("| work | nbcore | peer | result | target | met |\n" + "| --- " * 6 + "|")
-    missed = False
+    print("| work | nbcore | peer | result |\n" + "| --- " * 4 + "|")
+    beyond = []
     for part in parts:
-        for *cells, met in importlib.import_module(f"benchmarks.{part}").rows():
-            verdict = "" if met is None else "yes" if met else "NO"
-            print("|", " | ".join([*cells, verdict]), "|", flush=True)
-            missed |= verdict == "NO"
-    return int(missed)
+        for row in importlib.import_module(f"benchmarks.{part}").rows():
+            print("|", " | ".join(row[:4]), "|", flush=True)
+            if not row.within:
+                beyond.append(f"{row.work}: beyond its limit ({row.limit})")
+    for line in beyond:
+        print(line, file=sys.stderr)
+    return int(bool(beyond))
 
 
 if __name__ == "__main__":

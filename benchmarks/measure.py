@@ -19,8 +19,8 @@ class Row(NamedTuple):
     ours: str
     peer: str = ""
     result: str = ""
-    target: str = ""
-    met: bool | None = None
+    limit: str = ""  # to catch a slowdown
+    within: bool = True
 
 
 class Usage(NamedTuple):

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from nbcore import Dataset, load_suite, run_study
+from nbcore import Dataset, WekaStratifiedKFold, load_suite, run_study
 from nbcore.papers import imnb
 
 from .measure import NBCORE, Row, Usage, run
@@ -36,8 +36,8 @@ def rows() -> Iterator[Row]:
     one, two = (Usage(*np.median(runs, axis=0)) for runs in usage.values())
     pairs = [a.wall / b.wall for a, b in zip(usage[1], usage[2], strict=True)]
     theirs = REPEATS * (weka["seconds"] * weka["kind"].map(VARIANTS)).sum()
-    gap = (weka["accuracy"] - weka["ours"]).abs()
-    equal = int((gap < 1e-9).sum())
+    difference = (weka["accuracy"] - weka["ours"]).abs()
+    equal = int((difference < 1e-9).sum())
     yield Row(
         "`reproduce imnb --suite full`, CPU time",
         f"{one.cpu:.1f} s",
@@ -50,12 +50,12 @@ def rows() -> Iterator[Row]:
         "its accuracies, first repeat",
         "",
         "Weka",
-        f"{equal} of {len(gap)} equal; largest gap {100 * gap.max():.2f} points",
+        f"{equal} of {len(weka)} equal; largest difference {100 * difference.max():.2f} points",
         "95% equal",
-        equal >= 0.95 * len(gap),
+        equal >= 0.95 * len(weka),
     )
     memory = max(each.mebibytes for runs in usage.values() for each in runs)
-    yield Row("its largest process", f"{memory:.0f} MiB", target="1 GiB", met=memory <= 1024)
+    yield Row("its largest process", f"{memory:.0f} MiB", limit="1 GiB", within=memory <= 1024)
     yield Row(
         "the same on two workers, wall time",
         f"{two.wall:.1f} s",
@@ -79,9 +79,8 @@ def time_weka(folder: Path) -> pd.DataFrame:
         "gaussian": imnb.methods("published")["Laplace NB (Gaussian)"],
         "binned": imnb.methods("corrected")["MDL + MixedNB"],
     }
-    results = run_study(
-        methods, datasets, noise=imnb.NOISE, cv=10, noise_model=imnb.paper_noise, classes="declared"
-    )
+    design = {"cv": WekaStratifiedKFold(), "noise_model": imnb.paper_noise, "classes": "declared"}
+    results = run_study(methods, datasets, noise=imnb.NOISE, **design)
     tables = {noise: results.table(noise) for noise in imnb.NOISE}
     return weka.assign(ours=[tables[r.noise][r.kind].iloc[r.file] for r in weka.itertuples()])
 

@@ -22,7 +22,7 @@ WAYS: dict[str, dict[str, Any]] = {
 
 
 def mixed(n: int = 200_000) -> pd.DataFrame:
-    """Make 8 columns of fractions, 4 of whole numbers and 8 of words, half of them with gaps."""
+    """Make 8 columns of fractions, 4 of whole numbers and 8 of words, half of them incomplete."""
     rng = np.random.default_rng(0)
     words = np.array(["north", "south", "east", "west", "centre", "abroad"], dtype=object)
     columns = {f"size{j}": rng.normal(50, 20, n).round(j + 1) for j in range(8)}

@@ -1,4 +1,4 @@
-"""How RobustNB's fit scales: ``python -m benchmarks.robust_nb``. Exits 1 if a target is missed."""
+"""How RobustNB's fit scales: ``python -m benchmarks.robust_nb``. Exits 1 beyond a limit."""
 
 import sys
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ def rows() -> Iterator[Row]:
     RobustNB().fit(*synthetic(100))
     letter = load_dataset("letter")
     seconds, _ = cpu_time(lambda: RobustNB().fit(letter.X, letter.y))
-    yield Row("letter", f"{seconds:.1f} CPU-s", target="10 s", met=seconds <= 10)
+    yield Row("letter", f"{seconds:.1f} CPU-s", limit="10 s", within=seconds <= 10)
 
     costs = []
     for n in (100_000, 1_000_000):
@@ -35,23 +35,25 @@ def rows() -> Iterator[Row]:
         yield Row(f"{n:,} x 20", "{:.1f} CPU-s, {:.0f} MiB beyond the input".format(*costs[-1]))
     time, memory = np.divide(costs[1], costs[0])
     growth = f"{time:.1f}x the time, {memory:.1f}x the memory"
-    yield Row("ten times the rows", growth, target="13x", met=bool(max(time, memory) <= 13))
+    yield Row("ten times the rows", growth, limit="13x", within=bool(max(time, memory) <= 13))
 
     code = "from benchmarks.robust_nb import *; RobustNB().fit(*synthetic(1_000_000))"
     peak = run(sys.executable, "-c", code).mebibytes
-    yield Row("1,000,000 x 20, whole process", f"{peak:.0f} MiB", target="4 GiB", met=peak <= 4096)
+    yield Row(
+        "1,000,000 x 20, whole process", f"{peak:.0f} MiB", limit="4 GiB", within=peak <= 4096
+    )
 
 
 def report(measured: Iterator[Row]) -> int:
     """Print a Markdown table, and return the exit status."""
-    print("| fit | measured | target | met |\n" + "| --- " * 4 + "|")
-    missed = False
+    print("| fit | measured | limit | within it |\n" + "| --- " * 4 + "|")
+    beyond = False
     with threadpool_limits(1):
         for row in measured:
-            verdict = "" if row.met is None else "yes" if row.met else "NO"
-            print(f"| {row.work} | {row.ours} | {row.target} | {verdict} |", flush=True)
-            missed |= verdict == "NO"
-    return int(missed)
+            verdict = "" if not row.limit else "yes" if row.within else "NO"
+            print(f"| {row.work} | {row.ours} | {row.limit} | {verdict} |", flush=True)
+            beyond |= not row.within
+    return int(beyond)
 
 
 if __name__ == "__main__":

@@ -5,9 +5,14 @@ from . import report as report
 from . import selection as selection
 from . import sets as sets
 from . import stats as stats
+from . import text as text
 from .audit import audit_labels as audit_labels
+from .audit import combine_labels as combine_labels
 from .baselines import C45Classifier as C45Classifier
 from .baselines import KNNClassifier as KNNClassifier
+from .baselines._one_dependence import AODE as AODE
+from .baselines._one_dependence import HiddenNB as HiddenNB
+from .baselines._one_dependence import TreeAugmentedNB as TreeAugmentedNB
 from .datasets import Dataset as Dataset
 from .datasets import load_dataset as load_dataset
 from .datasets import load_suite as load_suite
@@ -20,12 +25,7 @@ from .naive_bayes import LaplaceNB as LaplaceNB
 from .naive_bayes import MEstimateNB as MEstimateNB
 from .naive_bayes import MixedNB as MixedNB
 from .naive_bayes import RatioNB as RatioNB
-from .naive_bayes import RobustNB as RobustNB
 from .noise import add_label_noise as add_label_noise
-from .noise import borderline_label_noise as borderline_label_noise
-from .noise import instance_label_noise as instance_label_noise
-from .noise import matrix_label_noise as matrix_label_noise
-from .noise import pair_label_noise as pair_label_noise
 from .noise import weka_label_noise as weka_label_noise
 from .plots import plot_critical_difference as plot_critical_difference
 from .probability import classical_estimate as classical_estimate
@@ -34,6 +34,15 @@ from .probability import idm_max_entropy as idm_max_entropy
 from .probability import laplace_estimate as laplace_estimate
 from .probability import m_estimate as m_estimate
 from .report import compare as compare
+from .robust._filters import FilteredClassifier as FilteredClassifier
+from .robust._nb import RobustNB as RobustNB
+from .robust._noise_models import add_attribute_noise as add_attribute_noise
+from .robust._noise_models import borderline_label_noise as borderline_label_noise
+from .robust._noise_models import instance_label_noise as instance_label_noise
+from .robust._noise_models import matrix_label_noise as matrix_label_noise
+from .robust._noise_models import pair_label_noise as pair_label_noise
+from .robust._stack import RobustStack as RobustStack
+from .robust._weighted import WeightedNB as WeightedNB
 from .selection import PSONB as PSONB
 from .selection import CFSSelector as CFSSelector
 from .selection import PSOSelector as PSOSelector
@@ -41,13 +50,13 @@ from .sets import ConformalSets as ConformalSets
 from .sets import NaiveCredalClassifier as NaiveCredalClassifier
 from .sets import UtilitySets as UtilitySets
 from .sets import set_scores as set_scores
-from .stack import RobustStack as RobustStack
 from .stats import equalized_loss as equalized_loss
 from .stats import friedman_test as friedman_test
 from .stats import holm_test as holm_test
 from .study import StudyResults as StudyResults
 from .study import load_results as load_results
 from .study import run_study as run_study
-from .tuning import TunedNB as TunedNB
+from .study._tuning import TunedNB as TunedNB
+from .text import TextNB as TextNB
 
 __version__: str

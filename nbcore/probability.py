@@ -7,8 +7,6 @@ distribution or a whole table of them. Equation numbers are the paper's.
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._kernels.counting import are_weights
-
 __all__ = [
     "classical_estimate",
     "idm_interval",
@@ -167,6 +165,6 @@ def _counts_and_total(counts: ArrayLike) -> tuple[NDArray[np.float64], NDArray[n
 
 def _non_negative(name: str, values: ArrayLike) -> NDArray[np.float64]:
     array = np.asarray(values, dtype=np.float64)
-    if not are_weights(array.ravel(), False):
+    if not (array.min(initial=0) >= 0 and array.max(initial=0) < np.inf):
         raise ValueError(f"{name} must be finite and not negative")
     return array

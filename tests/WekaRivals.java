@@ -26,6 +26,11 @@ public class WekaRivals {
     static String answer(String rival, Instances train, Instances test) throws Exception {
         if (rival.equals("J48")) return proba("trees.J48", "-M 2", train, test, false);
         if (rival.startsWith("IBk")) return proba("lazy.IBk", "-K 5", train, test, rival.equals("IBk afresh"));
+        if (rival.equals("AODE") || rival.equals("HNB")) return proba("bayes." + rival, "", train, test, false);
+        if (rival.equals("TAN")) {
+            String search = "-D -Q weka.classifiers.bayes.net.search.local.TAN -- -S ENTROPY";
+            return proba("bayes.BayesNet", search, train, test, false);
+        }
         AttributeSelection selection = new AttributeSelection();
         selection.setEvaluator(new CfsSubsetEval());
         selection.setSearch(new BestFirst());

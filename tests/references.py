@@ -134,3 +134,24 @@ def gaussian_likelihoods(x, y, query):
         normal = NormalDist(fmean(rounded), max(pstdev(rounded), delta / 6))
         centre = round(query / delta) * delta
         yield normal.cdf(centre + delta / 2) - normal.cdf(centre - delta / 2)
+
+
+def dawid_and_skene(answers, steps):
+    """Their EM, on (row, annotator, label) triples. Return posteriors and confusion matrices."""
+    rows, people, classes = (sorted(set(part)) for part in zip(*answers, strict=True))
+    votes, sizes = Counter((i, label) for i, _, label in answers), Counter(i for i, *_ in answers)
+    belief = {i: {c: votes[i, c] / sizes[i] for c in classes} for i in rows}
+    for _ in range(steps):
+        chance = {}
+        for who in people:
+            theirs = [(i, label) for i, person, label in answers if person == who]
+            for c in classes:
+                for given in classes:
+                    hits = sum(belief[i][c] for i, label in theirs if label == given)
+                    chance[who, c, given] = hits / sum(belief[i][c] for i, _ in theirs)
+        prior = {c: fmean(belief[i][c] for i in rows) for c in classes}
+        for i in rows:
+            said = [(who, label) for row, who, label in answers if row == i]
+            joint = {c: prior[c] * math.prod(chance[w, c, g] for w, g in said) for c in classes}
+            belief[i] = {c: joint[c] / sum(joint.values()) for c in classes}
+    return belief, chance

@@ -19,7 +19,7 @@ def rows(table):
     return [tuple(None if pd.isna(v) else v for v in row) for row in table.itertuples(index=False)]
 
 
-def test_quotes_spaces_gaps_and_sparse_rows():
+def test_quotes_spaces_missing_values_and_sparse_rows():
     table = parse_arff(HEADER + "@data\n1.5,oak\n?, 'red pine'\n{0 2}\n{}\n{1 elm, 0 ?}\n")
     assert list(table) == ["leaf size", "kind"]
     assert list(table["kind"].cat.categories) == ["oak", "red pine", "elm"]
@@ -59,8 +59,8 @@ def test_faults_are_named(rest, message):
 
 
 @given(st.from_regex(r"-?[0-9]{1,20}\.[0-9]{1,20}(e-?[0-9]{1,2})?", fullmatch=True), st.booleans())
-def test_numbers_are_correctly_rounded(text, with_gap):
-    table = parse_arff(f"{HEADER}@data\n{text},oak\n" + "?,oak" * with_gap)
+def test_numbers_are_correctly_rounded(text, with_missing):
+    table = parse_arff(f"{HEADER}@data\n{text},oak\n" + "?,oak" * with_missing)
     assert table.iloc[0, 0] == float(Fraction(text))
 
 

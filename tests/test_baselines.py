@@ -2,7 +2,6 @@ import inspect
 import math
 import pickle
 import sys
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +15,8 @@ from weka_rivals import compare, first_fold, random_problem
 
 import nbcore
 from nbcore import C45Classifier, CFSSelector, KNNClassifier
-from nbcore._kernels.baselines import score_tests
-from nbcore._kernels.subsets import symmetric_uncertainties
-from nbcore.baselines._tree import pessimistic_errors
+from nbcore.baselines._c45 import pessimistic_errors, score_tests
+from nbcore.selection._cfs import symmetric_uncertainties
 
 WEKA = pd.read_csv(Path(__file__).with_name("pso_baselines_weka.csv"), index_col=[0, 1])
 
@@ -36,7 +34,9 @@ PLAY = list("ynnnyyyyynnyyy")
 
 def score_one_column(x, y, levels):
     weights, k = np.ones(len(x)), len(set(y))
-    found = score_tests(x[None], x[None].argsort(), y, weights, np.array([levels]), k, 2)
+    found = score_tests(
+        x[None], x[None].argsort(), y, weights, np.array([levels]), np.ones(1), k, 2
+    )
     return [values[0] for values in found]
 
 
@@ -45,7 +45,7 @@ def test_estimator_checks(estimator, check):
     check(estimator)
 
 
-def test_all_three_agree_with_weka_on_mixed_data_with_gaps(weka):
+def test_all_three_agree_with_weka_on_mixed_data_with_missing_values(weka):
     problems = {seed: random_problem(seed) for seed in range(60)}
     for name in ("breast-cancer", "credit-rating-german", "glass", "hepatitis", "soybean", "vote"):
         problems[name] = first_fold(nbcore.load_dataset(name))
@@ -79,13 +79,13 @@ def test_c45_grows_quinlans_tree():
     ]
 
 
-def test_c45_sends_gaps_and_unseen_values_down_every_branch():
+def test_c45_sends_missing_and_unseen_values_down_every_branch():
     tree = C45Classifier().fit(GOLF, PLAY)
     rows = pd.DataFrame([["sunny", 70, None, True], ["fog", 70, 90, True]], columns=GOLF.columns)
     assert tree.predict_proba(rows)[:, 1] == pytest.approx([2 / 5, 4 / 14])
 
 
-def test_gain_and_gain_ratio_with_a_gap_are_those_of_quinlans_chapter_3():
+def test_gain_and_gain_ratio_with_a_missing_value_are_those_of_quinlans_chapter_3():
     outlook = pd.factorize(GOLF["outlook"])[0].astype(float)
     outlook[5] = np.nan
     y = (np.array(PLAY) == "y").astype(np.int64)
@@ -141,21 +141,41 @@ def test_c45_with_nothing_to_split_on_is_one_leaf():
     assert (str(tree), str(C45Classifier())) == ("b (5/2)", "C45Classifier()")
 
 
-def test_c45_names_the_columns_that_are_too_fine_to_cut():
+@pytest.mark.parametrize("scale", [1e-5, 1e-6, 1e-12, 1e-100, 1e12])
+@pytest.mark.parametrize(
+    "model",
+    [
+        C45Classifier(),
+        KNNClassifier(),
+        nbcore.LaplaceNB(),
+        nbcore.MixedNB(),
+        make_pipeline(CFSSelector(), nbcore.LaplaceNB()),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_the_unit_of_the_numbers_does_not_matter(model, scale):
     iris = nbcore.load_dataset("iris")
-    with pytest.warns(UserWarning, match="'sepallength', 'sepalwidth', 'petallength', 'petalw"):
-        assert C45Classifier().fit(iris.X * 1e-6, iris.y).n_leaves_ == 1
+    X, y = iris.X.to_numpy(), iris.y
+    expected = model.fit(X[::2], y[::2]).predict(X)
+    # Rounding may settle a tie, or a value right on a cut, the other way.
+    assert (model.fit(X[::2] * scale, y[::2]).predict(X * scale) != expected).sum() <= 2
+
+
+def test_c45_cuts_tiny_steps_beside_large_numbers():
+    iris = nbcore.load_dataset("iris")
     X = iris.X.assign(petalwidth=1000 + iris.X["petalwidth"] * 1e-6)
     X.loc[0, "petalwidth"] = 0  # an outlier makes the range look wide
-    with pytest.warns(UserWarning, match="in 'petalwidth'; rescale"):
-        C45Classifier().fit(X, iris.y)
+    assert str(C45Classifier().fit(X, iris.y)).startswith("petalwidth <= 1000.0000006: Iris-setosa")
+    p = np.logspace(-60, 0, 200)[:, None]
+    p[100:, 0] = np.linspace(0.01, 1, 100)  # half of the values are ordinary
+    y = p[:, 0] < 1e-45
+    assert C45Classifier().fit(p, y).score(p, y) == 1
 
 
-def test_c45_is_silent_about_rounding_errors_and_chance_neighbours():
-    X = pd.DataFrame({"dense": np.random.default_rng(0).random(6000), "gap": np.nan, "one": 1e-9})
-    X["sum"], X["zero"] = [0.3, 0.1 + 0.2, 1] * 2000, [0, 1e-17, 1] * 2000
-    with warnings.catch_warnings(action="error"):
-        C45Classifier().fit(X, X["dense"] > 0.5)
+def test_c45_does_not_cut_at_rounding_errors():
+    X = pd.DataFrame({"sum": [0.3, 0.1 + 0.2] * 9, "empty": np.nan, "one": 1e-9})
+    X["zero"] = [0, 1e-17] * 8 + [1, 1]
+    assert C45Classifier().fit(X, [0, 1] * 9).n_leaves_ == 1
 
 
 def test_c45_splits_on_thousands_of_levels_and_mixes_them_for_a_new_one(monkeypatch):
@@ -165,9 +185,9 @@ def test_c45_splits_on_thousands_of_levels_and_mixes_them_for_a_new_one(monkeypa
     assert tree.n_leaves_ == len(str(tree).splitlines()) == 4000
     rows = pd.DataFrame({"code": [0, 1, 3500, 9999, None]})
     assert tree.predict_proba(rows)[:, 1] == pytest.approx([1, 0, 1 / 3, 1 / 3, 1 / 3])
-    monkeypatch.setattr("nbcore.baselines._tree._MAX_FRAGMENTS", 10_000)
+    monkeypatch.setattr("nbcore.baselines._c45._MAX_FRAGMENTS", 10_000)
     X.loc[:9, "code"] = np.nan
-    with pytest.raises(ValueError, match="10 rows with a gap in column 'code' down each of 2,998"):
+    with pytest.raises(ValueError, match=r"10 rows with a missing .* 'code' down each of 2,998"):
         tree.fit(X, codes % 3 == 0)
 
 
@@ -185,7 +205,7 @@ def test_knn_lets_all_tied_neighbours_vote():
     assert model.predict_proba([["a"]])[0] == pytest.approx(np.array([1.25, 2.25]) / 3.5)
 
 
-def test_knn_puts_a_gap_as_far_away_as_it_could_be():
+def test_knn_puts_a_missing_value_as_far_away_as_it_could_be():
     model = KNNClassifier(1).fit([[0.0], [4.0], [10.0], [np.nan]], list("abcd"))
     assert model.predict([[np.nan], [9.0]]).tolist() == ["b", "c"]
 

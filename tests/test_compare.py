@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 from scipy import stats
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import (
@@ -36,8 +37,8 @@ from nbcore import (
     load_dataset,
     run_study,
 )
+from nbcore._support.estimators import adapted, contents
 from nbcore.cli import main
-from nbcore.report import adapted
 
 BOOSTING = HistGradientBoostingClassifier(max_iter=10, min_samples_leaf=3)
 QUICK = {"folds": 3, "repeats": 1, "noise": [0, 0.3]}
@@ -193,23 +194,13 @@ def test_a_failure_at_one_rate_leaves_the_tests_at_the_others(tmp_path):
         assert ["not tested: F." in text for text in comparison.findings()] == [False, True]
 
 
-def test_gaps_are_filled_from_the_training_rows_unless_the_pipeline_fills_them():
+def test_missing_numbers_are_filled_from_the_training_rows_unless_the_pipeline_fills_them():
     X, y = pd.DataFrame({"x": [1, 2, 9, np.nan]}), [0, 1, 0, 1]
-    gap = pd.DataFrame({"x": [np.nan, 100]})
-    for kind in ("gaps", "categories"):
-        assert np.ravel(adapted(LogisticRegression(), kind).fit(X, y)[0].transform(gap))[0] == 2
+    new, with_words = pd.DataFrame({"x": [np.nan, 100]}), contents(X.assign(word="a"))
+    for kind in (contents(X), with_words):
+        assert np.ravel(adapted(LogisticRegression(), kind).fit(X, y)[0].transform(new))[0] == 2
     own = make_pipeline(StandardScaler(), SimpleImputer(), LogisticRegression())
-    assert np.isnan(adapted(own, "categories").fit(X, y)[0].transform(gap)[0, 0])
-
-
-def test_the_encoding_keeps_the_names_by_which_stored_scores_are_found():
-    encode = adapted(LogisticRegression(), "categories")["encode"]
-    names = [(n, steps[0].func.__qualname__, f.__qualname__) for n, steps, f in encode.transformers]
-    assert names == [
-        ("numbers", "_as_floats", "_is_numeric"),
-        ("levels", "_as_text", "_is_nominal"),
-    ]
-    assert adapted(BOOSTING, "categories")["types"].func.__qualname__ == "_as_categories"
+    assert np.isnan(adapted(own, with_words).fit(X, y)[0].transform(new)[0, 0])
 
 
 def test_boosting_takes_nullable_columns():
@@ -220,12 +211,34 @@ def test_boosting_takes_nullable_columns():
     assert_frame_equal(plain.means(), nullable.means())
 
 
-def test_numbers_with_gaps_keep_their_names():
+def test_numbers_with_missing_values_keep_their_names():
     X, y = mixed()
     by_name = make_column_transformer((StandardScaler(), ["size"]))
     fill = SimpleImputer().set_output(transform="pandas")
     own = make_pipeline(fill, by_name, LogisticRegression())
     assert compare((X[["size"]], y), own, methods=[], **QUICK).means().iloc[0, 0] > 0.7
+
+
+class BuildsOurs(ClassifierMixin, BaseEstimator):
+    def __init__(self, as_floats=False):
+        self.as_floats = as_floats
+
+    def fit(self, X, y):
+        self.model_ = MixedNB().fit(np.asarray(X, float) if self.as_floats else X, y)
+        self.classes_ = self.model_.classes_
+        return self
+
+    def predict(self, X):
+        return self.model_.predict(X)
+
+
+def test_a_class_that_builds_one_of_ours_gets_the_table_if_it_can_take_it():
+    own = {"as it is": BuildsOurs(), "floats": BuildsOurs(as_floats=True)}
+    with pytest.warns(UserWarning, match="floats: it got encoded columns"):
+        comparison = compare(load_dataset("breast-cancer"), own, methods="MixedNB", **QUICK)
+    means = comparison.means()
+    assert comparison.results.failures.empty and not means["floats"].equals(means["MixedNB"])
+    assert means["as it is"].equals(means["MixedNB"])
 
 
 def test_her_subclass_of_ours_gets_categories(file):
@@ -267,7 +280,7 @@ def test_one_data_set_gets_the_corrected_t_test():
     error = np.sqrt((1 / 10 + 1 / 4) * d.var(ddof=1))
     test = comparison.tests().set_index("b").loc["ImNB"]
     assert test["p"] == pytest.approx(2 * stats.t.sf(abs(d.mean()) / error, 9))
-    assert test["margin"] == pytest.approx(2.262157 * error)
+    assert test["margin"] == pytest.approx(2.262157 * error)  # one pair of the three is left
     assert comparison.findings()[0].endswith("Guess is significantly worse than ImNB and MixedNB.")
     assert "corrected resampled t-test" in comparison.paragraph()
 
@@ -284,10 +297,11 @@ def awkward(request, tmp_path_factory):
 def test_the_page_stands_alone_and_names_stay_text(awkward):
     comparison, folder = awkward
     page = Page(folder / "report.html")
-    assert page.links and all(link.startswith(("data:image/svg+xml", "#")) for link in page.links)
+    outside = {link for link in page.links if not link.startswith(("data:image/svg+xml", "#"))}
+    assert page.links and outside <= {"scores.csv", "confusion.csv"}  # which it only offers
     assert set(NAMES) <= set(page.texts)
     assert comparison.paragraph() in page.texts
-    written = {file.name for file in folder.glob("[!.]*")} - {"report.html"}
+    written = {file.name for file in folder.rglob("[!.]*.*")} - {"report.html"}
     assert written <= set(page.texts)
     assert {name[-3:] for name in written} == {"csv", "tex", "pdf"}
 
@@ -301,17 +315,13 @@ def test_the_scores_file_is_exact_and_holds_no_formula(awkward):
 
 
 def test_the_latex_is_escaped(awkward):
-    latex = (awkward[1] / "means.tex").read_text(encoding="utf-8")
-    assert all(name in latex for name in (r"50\%\_a", r"\$x\$", r"\textless{}b\textgreater{}"))
+    latex = (awkward[1] / "exports/means.tex").read_text(encoding="utf-8")
+    assert all(name in latex for name in (r"50\%\_a", r"\$x\$", r"{<}b\ensuremath{>}"))
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_latex_compiles(awkward, tmp_path):
-    tables = "\n\n".join(file.read_text(encoding="utf-8") for file in awkward[1].glob("*.tex"))
-    (tmp_path / "all.tex").write_text(
-        rf"\documentclass{{article}}\usepackage{{booktabs,longtable}}\begin{{document}}{tables}\end{{document}}",
-        encoding="utf-8",
-    )
+    shutil.copytree(awkward[1] / "exports", tmp_path, dirs_exist_ok=True)
     subprocess.run(["pdflatex", "-halt-on-error", "-interaction=batchmode", "all"], cwd=tmp_path)
     assert (tmp_path / "all.pdf").is_file()
     assert "Overfull" not in (tmp_path / "all.log").read_text(errors="replace")
@@ -343,14 +353,15 @@ class Forgetful(DummyClassifier):
         ({"folds": 1}, "folds"),
         ({"scoring": ["accuracy", "acuracy"]}, "did you mean"),
         ({"noise_model": "pairs"}, "pair"),
-        ({"groups": "colour"}, "3 groups cannot fill 10 folds"),
+        ({"groups": "colour"}, "groups has a missing value in row"),
+        ({"groups": np.arange(60) % 3}, "3 groups cannot fill 10 folds"),
         ({"groups": "color"}, "did you mean 'colour'"),
         ({"classifiers": {r"$\oops$": DummyClassifier()}, "math": True}, "cannot be typeset"),
-        ({"folds": 30, "scoring": "roc_auc"}, r"class '0' has 2\d rows for 30 folds.*--folds"),
+        ({"folds": 30, "scoring": "roc_auc"}, r"class '0' has 2\d rows, and.*--folds"),
     ],
 )
 def test_bad_requests_are_refused_before_any_work(options, message, monkeypatch):
-    monkeypatch.setattr("nbcore.report._sweep.run_study", None)
+    monkeypatch.setattr("nbcore.report._compare.run_study", None)
     with pytest.raises(ValueError, match=message):
         compare(mixed(), **options)
 

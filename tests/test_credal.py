@@ -18,7 +18,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from nbcore import MDLDiscretizer, NaiveCredalClassifier, load_dataset
 from nbcore.sets import predict_sets
-from nbcore.sets._dominance import CredalCounts
+from nbcore.sets._credal import CredalCounts
 
 S = pd.DataFrame({"f1": list("aabbb"), "f2": list("uuvvu")}), list("AAABB")
 QUERIES = pd.DataFrame({"f1": list("abba"), "f2": list("uvuv")})
@@ -83,7 +83,7 @@ def test_the_small_table():
 
 
 @pytest.mark.parametrize("epsilon", [Fraction(0), Fraction(1, 10), Fraction(1, 2)])
-def test_small_tables_with_gaps_ties_and_zeros_against_exact_fractions(epsilon):
+def test_small_tables_with_missing_values_ties_and_zeros_against_exact_fractions(epsilon):
     rng = np.random.default_rng(epsilon.denominator)
     for s in (Fraction(1, 2), Fraction(1), Fraction(2)) * 4:
         n, d = rng.integers(2, 25), rng.integers(1, 4)

@@ -12,11 +12,11 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal, assert_series_equal
 
-from nbcore import MixedNB, load_dataset, load_suite, run_study
-from nbcore._paths import DATA
+from nbcore import MixedNB, WekaStratifiedKFold, load_dataset, load_suite, run_study
+from nbcore._support.paths import DATA
 from nbcore.cli import main
-from nbcore.datasets import _catalog, _sources, catalog, fetch
-from nbcore.datasets._prepare import prepare
+from nbcore.datasets import _catalog, catalog, fetch
+from nbcore.datasets._catalog import apply_step
 
 CATALOG = catalog()
 STARTER = list(CATALOG.index[CATALOG["starter"]])
@@ -52,14 +52,16 @@ def test_a_starter_set_gives_the_published_naive_bayes_figure(name):
 
 
 @pytest.mark.parametrize("name", STARTER)
-def test_a_starter_set_equals_its_downloaded_twin(name, full_data):
+def test_a_starter_set_equals_its_download(name, full_data):
     ours = load_dataset(name)
-    twin = _catalog._build(name, _catalog._read_sources(_catalog._entries()[name]))
-    if name == "hepatitis":  # the twin swaps the names of some levels
+    download = _catalog._build(name, _catalog._read_sources(_catalog._entries()[name]))
+    if name == "hepatitis":  # the download swaps the names of some levels
         for column in ours.X.select_dtypes("category"):
-            twin.X[column] = twin.X[column].cat.rename_categories(ours.X[column].cat.categories)
-    assert_frame_equal(ours.X, twin.X, check_exact=True)
-    assert_series_equal(ours.y, twin.y)
+            download.X[column] = download.X[column].cat.rename_categories(
+                ours.X[column].cat.categories
+            )
+    assert_frame_equal(ours.X, download.X, check_exact=True)
+    assert_series_equal(ours.y, download.y)
 
 
 def test_every_set_has_the_catalogs_shape_and_types(full_data):
@@ -70,7 +72,8 @@ def test_every_set_has_the_catalogs_shape_and_types(full_data):
 
 
 def test_the_prepared_sets_give_wekas_figures(full_data):
-    means = run_study({"NB": MixedNB()}, load_suite("pso"), classes="declared").table()["NB"]
+    wekas = {"cv": WekaStratifiedKFold(n_repeats=10), "classes": "declared"}
+    means = run_study({"NB": MixedNB()}, load_suite("pso"), **wekas).table()["NB"]
     assert np.abs(100 * means - CATALOG.loc[means.index, "weka_nb"]).max() <= 0.00501
 
 
@@ -91,6 +94,31 @@ def test_the_crowd_suite_has_true_and_given_labels(full_data):
     assert load_suite("crowd", starter=True) == []
 
 
+def test_the_real_suite_has_true_classes_and_every_annotators_labels(full_data):
+    datasets, listed = load_suite("real"), catalog("real")
+    names = ["leaves", "income", "labelme", "cause", "ag-news", "yoruba"]
+    assert [d.name for d in datasets] == names == list(listed.index)
+    for data, wrong in zip(datasets, [0.45, 0.38, 0.26, 0.21, 0.20, 0.33], strict=True):
+        entry, table = listed.loc[data.name], data.annotations
+        assert shape(data)[::2] == [entry["rows"], entry["classes"]]
+        assert data.noisy_y.notna().all() and data.y.notna().all()
+        assert (data.y != data.noisy_y).mean() == pytest.approx(wrong, abs=0.04)
+        assert (table is None) == (entry["annotators"] == "")
+        if table is not None:
+            assert table.shape == (entry["rows"], int(entry["annotators"]))
+            labels = table.to_numpy(object)
+            assert pd.notna(labels).sum() == int(entry["labels"])
+            right = (labels == data.y.to_numpy(object)[:, None]).sum() / int(entry["labels"])
+            assert 1 - right == pytest.approx(wrong, abs=0.005)
+            assert (labels == data.noisy_y.to_numpy(object)[:, None]).any(axis=1).all()
+
+
+def test_the_sms_messages_keep_their_quotation_marks(full_data):
+    sms = load_dataset("sms-spam")
+    assert sms.y.value_counts().to_dict() == {"ham": 4827, "spam": 747}
+    assert sms.X["message"].str.startswith('"').any() and sms.noisy_y is None
+
+
 def test_each_load_is_a_fresh_copy():
     X = load_dataset("iris").X
     X.iloc[0, 0] = -1
@@ -105,14 +133,14 @@ def test_unknown_names_are_refused():
 
 
 def test_bins_are_equal_and_closed_on_the_right():
-    X, _ = prepare(pd.DataFrame({"x": [0, 1, 1.5, np.nan, 4]}), None, "bins:4")
+    X, _ = apply_step(pd.DataFrame({"x": [0, 1, 1.5, np.nan, 4]}), None, "bins:4")
     assert X["x"].cat.codes.tolist() == [0, 0, 1, -1, 3]
     assert len(X["x"].cat.categories) == 4
 
 
 def test_levels_become_the_given_numbers_only_where_their_count_fits():
     X = pd.DataFrame({"two": list("121"), "three": list("123")}).astype("category")
-    assert prepare(X, None, "numeric:1/3/2")[0].values.T.tolist() == [[1, 2, 1], [1, 3, 2]]
+    assert apply_step(X, None, "numeric:1/3/2")[0].values.T.tolist() == [[1, 2, 1], [1, 3, 2]]
 
 
 ARFF = b"@relation t\r\n@attribute x real\r\n@attribute class {a,b}\r\n@data\r\n1,a\r\n2,b\r\n"
@@ -193,7 +221,7 @@ def test_a_bad_download_leaves_nothing_and_can_be_retried(server, tmp_path, faul
 
 def test_a_busy_server_is_asked_again_but_not_for_ever(server, monkeypatch):
     pauses = []
-    monkeypatch.setattr(_sources.time, "sleep", pauses.append)
+    monkeypatch.setattr(_catalog.time, "sleep", pauses.append)
     server.busy = [429, 503]
     assert len(load_dataset("a").X) == 2
     assert pauses == [7, 2]

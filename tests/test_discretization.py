@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from sklearn.pipeline import make_pipeline
 
 from nbcore import ImpreciseMEstimateNB, MDLDiscretizer, load_dataset
-from nbcore._paths import DATA
+from nbcore._support.paths import DATA
 
 
 def cuts(x, y, weights=None):

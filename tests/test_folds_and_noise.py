@@ -6,23 +6,29 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.model_selection import cross_val_score
 
-from nbcore import MixedNB, WekaStratifiedKFold, add_label_noise, load_dataset, weka_label_noise
-from nbcore._kernels import weka
+from nbcore import (
+    MixedNB,
+    WekaStratifiedKFold,
+    _compiled,
+    add_label_noise,
+    load_dataset,
+    weka_label_noise,
+)
 
 injectors = pytest.mark.parametrize("inject", [add_label_noise, weka_label_noise])
 
 
 def test_the_generator_is_javas():
-    state = weka.java_random(1)
-    assert [weka.next_int(state, 10) for _ in range(5)] == [5, 8, 7, 3, 4]
+    state = _compiled.java_random(1)
+    assert [_compiled.next_int(state, 10) for _ in range(5)] == [5, 8, 7, 3, 4]
 
 
 @pytest.mark.parametrize("bound", [1, 16, 1000, 2**30 + 1])
 def test_draws_equal_the_reference(bound):
-    state, reference = weka.java_random(7), references.JavaRandom(7)
+    state, reference = _compiled.java_random(7), references.JavaRandom(7)
     for _ in range(50):
-        assert weka.next_int(state, bound) == reference.integer(bound)
-        assert weka.next_double(state) == reference.double()
+        assert _compiled.next_int(state, bound) == reference.integer(bound)
+        assert _compiled.next_double(state) == reference.double()
 
 
 @given(st.lists(st.sampled_from(["a", "b", "c", None]), max_size=40), st.integers(2, 5))

@@ -10,7 +10,15 @@ from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import FitFailedWarning
 from sklearn.pipeline import make_pipeline
 
-from nbcore import ImpreciseMEstimateNB, MDLDiscretizer, MixedNB, holm_test, load_dataset, run_study
+from nbcore import (
+    ImpreciseMEstimateNB,
+    MDLDiscretizer,
+    MixedNB,
+    WekaStratifiedKFold,
+    holm_test,
+    load_dataset,
+    run_study,
+)
 from nbcore.cli import main
 from nbcore.papers import imnb
 
@@ -25,7 +33,7 @@ def test_the_command_writes_everything_and_agrees_with_the_stored_run(protocol, 
     assert f"{protocol} protocol, 14 of 75 data sets" in capsys.readouterr().out
     wanted = {f"table_{n:02}.csv" for n in range(1, 14)} | {f"figure_{n}.png" for n in range(1, 5)}
     wanted |= {"table_13.tex", "figure_4.pdf", "errata.csv", "misses.csv", "index.html"}
-    assert wanted < {path.name for path in tmp_path.iterdir()}
+    assert wanted < {path.name for path in tmp_path.rglob("*")}
     page = (tmp_path / "index.html").read_text("utf-8")
     assert "This run has 14 of the paper" in page and "Table 2 cannot be compared" in page
     accuracy = pd.read_csv(tmp_path / "accuracy.csv")
@@ -70,6 +78,7 @@ def test_the_page_leads_with_the_verdict_and_explains_each_miss(tmp_path):
     changed = accuracy.eval("dataset == 'iris' and noise == 0.3 and method == 'ImNB'")
     accuracy.loc[changed, "accuracy"] += 1
     page = imnb.Reproduction(accuracy, run.datasets).write(tmp_path)[-1].read_text("utf-8")
+    page = re.sub(r'(?s)<div class="on-paper">.*?</div></div>\n</div>', "", page)
     misses = pd.read_csv(tmp_path / "misses.csv")
     assert len(misses) == len(run.misses()) + 1
     assert page.index(f"{1200 - len(misses)} of 1200 cells match") < page.index("<table")
@@ -80,15 +89,17 @@ def test_the_page_leads_with_the_verdict_and_explains_each_miss(tmp_path):
     }
     cells = page[page.index("Table 10. ") : page.index("Table 1. ")]
     assert cells.count('class="marked"') == len(misses)
+    assert "2.39 of 2.55 points" in page and "doi:10.1142" in page
+    assert pd.read_csv(tmp_path / "exports/table_03.csv").iloc[-1, :2].tolist() == ["ImNB", 79.88]
     assert "0.326935" in page and "This run has" not in page
-    latex = (tmp_path / "table_10.tex").read_text("utf-8")
+    latex = (tmp_path / "exports/table_10.tex").read_text("utf-8")
     assert re.search(r"56\.49}?\\rlap", latex) and "divide by zero" in latex
 
 
 @pytest.fixture
 def three_sets(monkeypatch):
     sets = [load_dataset(name) for name in ("iris", "hepatitis", "breast-cancer")]
-    monkeypatch.setattr("nbcore.papers.imnb._study.load", lambda *_: sets)
+    monkeypatch.setattr("nbcore.papers.imnb._reproduction.load", lambda *_: sets)
 
 
 def test_an_added_method_meets_the_papers_folds_and_noise(three_sets):
@@ -126,14 +137,15 @@ class FailsOnIris(DummyClassifier):
 
 def test_a_failure_of_an_added_method_is_named_and_the_rest_is_written(monkeypatch, tmp_path):
     sets = [load_dataset(name) for name in ("iris", "wine", "glass")]
-    monkeypatch.setattr("nbcore.papers.imnb._study.load", lambda *_: sets)
+    monkeypatch.setattr("nbcore.papers.imnb._reproduction.load", lambda *_: sets)
     with pytest.warns(FitFailedWarning):
         run = imnb.reproduce("corrected", classifiers=FailsOnIris())
     assert run.failures[["dataset", "method"]].values.tolist() == [["iris", "FailsOnIris"]]
     page = run.write(tmp_path)[-1].read_text("utf-8")
     assert "FailsOnIris failed on iris" in page and "On 2 data sets, FailsOnIris" in page
-    assert len(pd.read_csv(tmp_path / "added_corrected_tests.csv")) == 4 * 4
-    assert (tmp_path / "added_corrected_diagram_30.pdf").is_file()
+    assert "FailsOnIris: FailsOnIris()" in page
+    assert len(pd.read_csv(tmp_path / "exports/added_corrected_tests.csv")) == 4 * 4
+    assert (tmp_path / "exports/added_corrected_diagram_30.pdf").is_file()
 
 
 @pytest.mark.parametrize(
@@ -146,7 +158,7 @@ def test_a_failure_of_an_added_method_is_named_and_the_rest_is_written(monkeypat
     ],
 )
 def test_the_command_refuses_before_any_work(arguments, message, monkeypatch, capsys):
-    monkeypatch.setattr("nbcore.papers.imnb._study.run_study", None)
+    monkeypatch.setattr("nbcore.papers.imnb._reproduction.load", None)
     assert main(["reproduce", "-j", "1", *arguments]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
@@ -172,7 +184,7 @@ def test_the_textbook_baseline_is_the_pipeline():
     np.testing.assert_allclose(table["one"], table["two"])
 
 
-def test_the_duplicates_have_twins():
+def test_the_duplicates_repeat_other_sets():
     table = pd.concat([imnb.published_table(noise) for noise in imnb.NOISE], axis=1)
     assert table.duplicated(keep=False).sum() == 6
     assert not table.drop(imnb.DUPLICATES).duplicated().any()
@@ -199,3 +211,18 @@ def test_verdicts_follow_the_figures():
 def test_bad_arguments_are_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_the_study_runs_under_attribute_noise_without_a_published_side(monkeypatch):
+    sets = [load_dataset(name) for name in ("iris", "breast-cancer")]
+    monkeypatch.setattr("nbcore.papers.imnb._reproduction.load", lambda *_: sets)
+    folds = lambda n_repeats: WekaStratifiedKFold(2)  # noqa: E731
+    monkeypatch.setattr("nbcore.papers.imnb._reproduction.WekaStratifiedKFold", folds)
+    mine = {"Mine": ImpreciseMEstimateNB()}
+    run = imnb.reproduce("corrected", classifiers=mine, noise_model="attribute")
+    design = {"noise": 0.3, "cv": folds(1), "noise_model": "attribute", "classes": "declared"}
+    expected = 100 * run_study(mine, sets, **design).table()["Mine"]
+    for column in ("Mine", "ImNB (corrected)"):
+        assert run.table(0.3)[column].tolist() == pytest.approx(expected.tolist())
+    assert "attribute noise" in run.summary() and "cells match" not in run.summary()
+    assert "paper" not in run.accuracy

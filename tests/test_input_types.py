@@ -53,7 +53,10 @@ def test_a_table_means_the_same_after_read_csv(model):
         (["01", "02"], [1.0, np.nan, 3.0]),
         (["01", "02"], pd.array([1, None, 3], "Int64")),
         (["01", "02"], pd.Categorical([1, None, 3])),
-        (["01", "02"], ["01", None, "1"]),  # text is compared with text as it is
+        (["01", "02"], ["1", None, "3"]),
+        (["ill", "well"], [" ILL", None, "new"]),
+        (["ill", "Ill"], ["ill", None, "ILL"]),  # it could be either
+        (["1.10", "many"], ["1.10", None, "1.1"]),  # codes such as these are no numbers
         (["1.50", "many"], [1.5, None, 3]),
         ([1, 2], [" 01", None, "unknown"]),
         ([1, 2], [1, None, "3"]),
@@ -110,7 +113,7 @@ def words():
 
 @each_model
 def test_a_sparse_matrix_gives_what_the_dense_one_does(model):
-    X = words()
+    X = words().astype(float)  # the counting rules take integers for counts of words
     dense = clone(model).fit(X.toarray(), Y).predict_proba(X.toarray())
     assert_allclose(clone(model).fit(X, Y).predict_proba(sparse.coo_array(X)), dense)
 

@@ -1,7 +1,10 @@
 import ast
 import graphlib
+import re
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import packages_distributions
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -9,20 +12,6 @@ import pytest
 
 import nbcore
 
-LAYERS = [
-    "probability noise folds course",  # and the helpers, whose names start with _
-    "discretization datasets stats",
-    "naive_bayes baselines",
-    "selection tuning stack sets",
-    "study",
-    "plots",
-    "_pages",
-    "papers",
-    "report _runner",
-    "audit",
-    "cli __main__",
-]
-LAYER = {name: i for i, names in enumerate(LAYERS) for name in names.split()}
 ROOT = Path(nbcore.__file__).parent
 
 
@@ -36,37 +25,57 @@ def imports(file):
             yield from (alias.name for alias in node.names)
 
 
-def modules():
-    """Yield each file, its part of nbcore, and the dotted paths that it imports from nbcore."""
-    for file in set(ROOT.rglob("*.py")) - {ROOT / "__init__.py"}:
-        part = file.relative_to(ROOT).parts[0].removesuffix(".py")
-        yield file, part, [name.split(".")[1:] for name in imports(file) if name[:7] == "nbcore."]
+def file_of(dotted):
+    """Return the file of the longest part of a dotted name that is a module."""
+    path = ROOT.parent.joinpath(*dotted.split("."))
+    while not path.with_suffix(".py").is_file() and not path.is_dir():
+        path = path.parent
+    return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
 
 
-def test_each_layer_imports_only_from_those_before_it():
-    def layer(part):
-        return LAYER.get(part, 0) if part.startswith("_") else LAYER[part]
-
-    for file, part, used in modules():
-        for other in {path[0] for path in used} - {part}:
-            among_helpers = layer(other) == layer(part) == 0
-            assert layer(other) < layer(part) or among_helpers, f"{file.name} imports {other}"
-
-
-def test_no_package_imports_the_private_modules_of_another():
-    for file, _, used in modules():
-        for path in used:
-            for depth in range(1, len(path)):
-                if path[depth].startswith("_"):
-                    assert ROOT.joinpath(*path[:depth]) in file.parents, f"{file} imports {path}"
+def graph():
+    """Map each file to those that it needs: what it imports, and their packages' __init__."""
+    needs = {}
+    for file in {*ROOT.rglob("*.py"), *ROOT.glob("*/*.pyi")} - {ROOT / "__init__.py"}:
+        used = {file_of(name) for name in imports(file) if name.startswith("nbcore.")}
+        packages = {folder for other in used for folder in other.parents} - set(file.parents)
+        used |= {package / "__init__.py" for package in packages}
+        needs.setdefault(file.with_suffix(".py"), set()).update(used - {ROOT / "__init__.py"})
+    return needs
 
 
-def test_no_modules_import_each_other():
-    graph = {}
-    for file, _, used in modules():
-        files = {ROOT.joinpath(*path[:-1]).with_suffix(".py") for path in used if path[:-1]}
-        graph[file] = files - {file}
-    assert len(list(graphlib.TopologicalSorter(graph).static_order())) >= len(graph)
+def test_the_core_imports_nothing_from_the_folders():
+    for file, used in graph().items():
+        if file.parent == ROOT:
+            assert {other.parent for other in used} <= {ROOT}, file.name
+
+
+def test_no_imports_run_in_a_circle_even_through_an_init():
+    needs = graph()
+    assert ROOT / "datasets" / "__init__.py" in needs[ROOT / "study" / "_run.py"]
+    graphlib.TopologicalSorter(needs).prepare()  # a CycleError names the files
+
+
+def test_every_package_that_we_import_is_declared():
+    project = tomllib.loads((ROOT.parent / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = project["optional-dependencies"]
+    needed = [*project["dependencies"], *extras["dask"], *extras["bench"]]
+    declared = {re.match(r"[\w-]+", line)[0] for line in needed}
+    used = {name.partition(".")[0] for file in ROOT.rglob("*.py") for name in imports(file)}
+    for notebook in (ROOT.parent / "notebooks").glob("*.ipynb"):
+        used |= {
+            *re.findall(
+                r'^ +" *(?:import|from(?= \S+ import)) (\w+)', notebook.read_text("utf-8"), re.M
+            )
+        }
+    providers = packages_distributions()
+    for module in used - sys.stdlib_module_names - {"nbcore"}:
+        names = {name.lower().replace("_", "-") for name in providers.get(module, [module])}
+        assert names & declared, module
+
+
+def test_the_equations_need_only_numpy():
+    assert {name.partition(".")[0] for name in imports(ROOT / "probability.py")} == {"numpy"}
 
 
 @pytest.mark.parametrize("name", nbcore.__all__)

@@ -21,8 +21,8 @@ from nbcore import (
     plots,
     run_study,
 )
-from nbcore.noise import NOISE_MODELS, _by_features, as_noise_model, describe_noise
-from nbcore.noise._steps import weighted_rows
+from nbcore.robust import _noise_models
+from nbcore.robust._noise_models import NOISE_MODELS, as_noise_model, describe_noise, weighted_rows
 
 ABC = list("abc")
 T = pd.DataFrame([[0.9, 0.1, 0], [0.05, 0.8, 0.15], [0.1, 0, 0.9]], ABC, ABC)
@@ -157,9 +157,9 @@ def test_the_search_is_kept_across_rates_and_seeds_and_never_stale():
     def changed(rate, seed):
         return np.flatnonzero(borderline_label_noise(y, rate, X=X, random_state=seed) != y).tolist()
 
-    _by_features._borders.cache_clear()
+    _noise_models._borders.cache_clear()
     assert (changed(0.1, 1), changed(0.2, 2)) == ([9, 10], [8, 9, 10, 11])
-    assert _by_features._borders.cache_info().misses == 1
+    assert _noise_models._borders.cache_info().misses == 1
     y[10:12] = 0
     assert changed(0.1, 1) == [11, 12]
     X[[0, 11]] = X[[11, 0]]
@@ -167,7 +167,7 @@ def test_the_search_is_kept_across_rates_and_seeds_and_never_stale():
 
 
 def test_a_sampled_search_still_finds_the_border_and_a_rare_class(monkeypatch):
-    monkeypatch.setattr(_by_features, "_MAX_PAIRS", 1)
+    monkeypatch.setattr(_noise_models, "_MAX_PAIRS", 1)
     X = np.random.default_rng(0).uniform(-1, 1, (8000, 2))
     y = (X[:, 0] > 0).astype(int)
     changed = borderline_label_noise(y, 0.05, X=X, random_state=0) != y
@@ -214,6 +214,7 @@ def test_bad_features_are_refused(model, X, message):
         ("0.5, 0.5\n0, 1\n", ["a", "b"]),
         (",2,1\n2,1,0\n1,5,5\n", [1, 2]),
         ("2,1\n1,0\n5,5\n", [1.0, 2.0]),
+        (",Ill,WELL\nIll,1.000,0.125\nWELL,0,1\n", ["ill", "well"]),
         (",01,02\n01,5,5\n02,0,1\n", ["01", "02"]),
         (",TRUE,FALSE\nTRUE,1,0\nFALSE,1,1\n", [False, True]),
     ],
@@ -224,14 +225,33 @@ def test_a_matrix_file_as_people_save_it(text, classes, tmp_path):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        ',a,b\na,"1,200",30\nb,1,5\n',
+        ";a;b\na;1.200;30\nb;1;5\n",
+        "Errors,,\n,a,b\na,1200,30\nb,1,5\nSource: us,,\n",
+        "Errors, May 2024\n\n,a,b\na,1200,30\nb,1,5\n",
+    ],
+)
+def test_a_matrix_file_with_thousands_or_a_title(text, tmp_path):
+    (tmp_path / "m.csv").write_text(text)
+    matrix = as_noise_model(tmp_path / "m.csv").keywords["matrix"]
+    assert matrix.to_dict("index") == {"a": {"a": 1200, "b": 30}, "b": {"a": 1, "b": 5}}
+
+
+def test_a_matrix_file_in_windows_1252(tmp_path):
+    (tmp_path / "m.csv").write_bytes(";sain;âgé\nsain;0,5;0,5\nâgé;0;1\n".encode("cp1252"))
+    assert as_noise_model(tmp_path / "m.csv")(["sain", "âgé"], 0.5).tolist() == ["âgé"] * 2
+
+
+@pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"", "same number of cells"),
-        (b"1,0\n1\n", "same number of cells"),
+        (b"", "empty"),
+        (b"1,0\n1\n", "ragged"),
         (b",a,b\na,1,\nb,0,1", "table of numbers"),
         (b",a,b\na,1,-1\nb,0,1", "negative"),
         (b",a,b\na,1,0\n", "square"),
-        (b",\xe9\n\xe9,1", "UTF-8"),
     ],
 )
 def test_a_bad_matrix_file_is_named(content, message, tmp_path):
@@ -243,14 +263,14 @@ def test_a_bad_matrix_file_is_named(content, message, tmp_path):
 def test_models_by_name_and_in_words():
     assert as_noise_model("pair") is as_noise_model(pair_label_noise) is pair_label_noise
     for bad in ("boderline", np.eye(2)):
-        with pytest.raises(ValueError, match="uniform, pair, borderline, instance, a matrix's"):
+        with pytest.raises(ValueError, match="uniform, pair, borderline, instance, attribute, a"):
             as_noise_model(bad)
     for name, model in {**NOISE_MODELS, "matrix": partial(matrix_label_noise, matrix=T)}.items():
         assert name in describe_noise(model)
     assert describe_noise(partial(mixed)) == "The noise was made by the function mixed."
 
 
-@pytest.mark.parametrize("name", [*NOISE_MODELS, "matrix"])
+@pytest.mark.parametrize("name", ["uniform", "pair", "borderline", "instance", "matrix"])
 def test_a_study_runs_under_each_model(name):
     X, y = mixed()
     model = NOISE_MODELS.get(name, partial(matrix_label_noise, matrix=T))
@@ -265,7 +285,8 @@ def test_the_plot_shows_shares_by_true_class_with_names_that_fit(k):
     counts = pd.DataFrame(3 * np.eye(k) + np.eye(k, k, 1), names, names)
     ax = plots.plot_transition(counts.iloc[::-1])
     ax.figure.draw_without_rendering()
-    assert ax.images[0].get_array()[:2, :2].tolist() == [[0.75, 0.25], [0, 0.75 if k > 2 else 1]]
+    shares = ax.collections[0].get_array().filled(0)
+    assert shares[:2, :2].tolist() == [[0.75, 0.25], [0, 0.75 if k > 2 else 1]]
     assert [text.get_text().rstrip("%") for text in ax.texts[:2]] == ["75", "25"]
     for labels in (ax.get_xticklabels(), ax.get_yticklabels()):
         assert [label.get_text() for label in labels] == names
@@ -275,7 +296,7 @@ def test_the_plot_shows_shares_by_true_class_with_names_that_fit(k):
 
 
 def test_a_study_searches_once_a_fold():
-    _by_features._borders.cache_clear()
+    _noise_models._borders.cache_clear()
     methods = {"nb": LaplaceNB(), "mixed": MixedNB()}
     run_study(methods, mixed(), noise=[0, 0.1, 0.2, 0.3], cv=3, noise_model="borderline")
-    assert _by_features._borders.cache_info().misses == 3
+    assert _noise_models._borders.cache_info().misses == 3

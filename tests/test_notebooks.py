@@ -17,13 +17,14 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 from PIL import Image
 
-from nbcore import _runner, course
-from nbcore._runner._exercises import student_copy
-from nbcore._runner._markdown import markdown_to_html
-from nbcore._runner._series import tags
+from nbcore import course
+from nbcore.course import _run
+from nbcore.course._html import markdown_to_html
+from nbcore.course._run import student_copy, tags
 
-SERIES = _runner.choose()
+SERIES = _run.choose()
 KEYS = Path(course.__file__).parent / "answers"
+KEY_FIELDS = {"answer", "also", "kind", "hint", "why", "mistakes", "tolerance", "any_order"}
 WIDEST_FIGURE = 570  # pixels, or 5.5 inches; type of 9 points is then still legible on a phone
 
 
@@ -34,7 +35,7 @@ def path(request):
 
 @pytest.fixture
 def cells(path):
-    return _runner.read(path).cells
+    return _run.read(path).cells
 
 
 def code(cells):
@@ -54,7 +55,7 @@ def printed(cell):
 
 
 def link_to(path):
-    title = _runner.read(path).cells[0].source.splitlines()[0].removeprefix("# ")
+    title = _run.read(path).cells[0].source.splitlines()[0].removeprefix("# ")
     return f"[{title}]({path.name})"
 
 
@@ -71,7 +72,7 @@ def driven_part(cells):
 
 
 def needs_and_minutes(path):
-    head = _runner.read(path).cells[0].source
+    head = _run.read(path).cells[0].source
     assumes, minutes = re.search(
         r"\*\*Assumes:\*\*(.+)\*\*Time:\*\* (\d+) min", head, re.S
     ).groups()
@@ -82,18 +83,14 @@ def test_the_series_is_numbered_without_gaps():
     assert [int(path.name[:2]) for path in SERIES] == list(range(len(SERIES)))
 
 
-def test_the_next_links_pass_every_notebook_after_those_that_it_assumes():
-    order = SERIES[:1]
-    while len(order) < len(SERIES):
-        last = _runner.read(order[-1]).cells[-1].source
-        (following,) = (path for path in SERIES if f"Next: {link_to(path)}" in last)
-        assert following not in order
-        assert needs_and_minutes(following)[0] <= {path.name[:2] for path in order}, following.name
-        order.append(following)
+def test_the_numbers_are_the_reading_order():
+    for path, following in pairwise(SERIES):
+        assert f"Next: {link_to(following)}" in _run.read(path).cells[-1].source
+        assert max(needs_and_minutes(following)[0]) < following.name[:2], following.name
 
 
 def test_the_first_notebook_lists_what_it_assumes_and_its_time(path):
-    overview = prose(_runner.read(SERIES[0]).cells)
+    overview = prose(_run.read(SERIES[0]).cells)
     row = re.search(rf"^\| {re.escape(link_to(path))}.*\|(.*)\| (\d+) \|$", overview, re.M)
     assert row, "notebook 00 has no row for it"
     assert (set(re.findall(r"\d\d", row[1])), int(row[2])) == needs_and_minutes(path)
@@ -105,6 +102,7 @@ def test_title_goals_summary_and_exercises(path, cells):
     _, closing = prose(cells).split("## Summary")
     assert "## Exercises" in closing and "**Problem" in closing
     assert prose(cells).count("**Quick question") >= 2
+    assert "## Further reading" in closing
 
 
 def test_every_cell_has_run_in_order(cells):
@@ -126,7 +124,7 @@ def test_outputs_are_clean(cells):
 def test_only_sliders_escape_nbval(cells):
     for cell in code(cells):
         assert "NBVAL_" not in cell.source
-        allowed = {"nbval-ignore-output", _runner.SLIDER} if "interact(" in cell.source else set()
+        allowed = {"nbval-ignore-output", _run.SLIDER} if "interact(" in cell.source else set()
         assert set(tags(cell)) - {"parameters", "solution", "check"} == allowed
 
 
@@ -163,7 +161,7 @@ def test_one_parameters_cell_whose_values_the_command_accepts(path, cells):
     )
     for values in [defaults, *cell.metadata.tests]:
         pairs = [(name, str(value)) for name, value in values.items()]
-        parsed = _runner.parse_parameters(pairs, {"": _runner.read(path)})[""]
+        parsed = _run.parse_parameters(pairs, {"": _run.read(path)})[""]
         assert json.dumps(parsed) == json.dumps(values) or parsed == values
 
 
@@ -183,18 +181,20 @@ def test_an_exercise_is_a_question_a_solution_and_a_check(cells):
 
 
 def test_each_check_has_a_key_whose_hints_keep_the_answer(path, cells):
-    keys = tomllib.loads((KEYS / f"{path.name[:2]}.toml").read_text(encoding="utf-8"))
+    (file,) = (f for f in KEYS.iterdir() if f.stem in path.stem.split("_", 1))
+    keys = tomllib.loads(file.read_text(encoding="utf-8"))
+    keys = {name: key for name, key in keys.items() if not key.get("retired")}
     sources = "\n".join(cell.source for cell in tagged(cells, "check"))
-    assert re.findall(rf'check\(\s*"{path.name[:2]}\.(\w+)"', sources) == list(keys)
+    assert re.findall(rf'check\(\s*"{file.stem}\.(\w+)"', sources) == list(keys)
     for name, key in keys.items():
-        assert set(key) <= {"answer", "hint", "why", "mistakes", "tolerance", "any_order"}, name
+        assert set(key) <= KEY_FIELDS, name
         hints = " ".join(entry["hint"] for entry in [key, *key.get("mistakes", [])])
         if type(key["answer"]) in (int, float):
             assert key["answer"] not in map(float, re.findall(r"\d+(?:\.\d+)?", hints)), name
 
 
 def test_the_student_copy_has_answer_cells_and_no_trace_of_a_solution(path, cells):
-    student = student_copy(_runner.read(path))
+    student = student_copy(_run.read(path))
     answered = [a for a, b in pairwise(student.cells) if "check" in tags(b) and not b.outputs]
     assert answered == tagged(student.cells, "answer")
     assert len(answered) == len(exercises(cells))
@@ -215,11 +215,12 @@ def refusal(part, values):
     return f"try:\n    exec({source!r})\nexcept ValueError as error:\n    print('Refused:', error)"
 
 
+@pytest.mark.slow
 def test_a_student_copy_runs_on_other_parameters_and_its_checks_tell_right_from_wrong(
     path, tmp_path, monkeypatch
 ):
     # A kernel takes seconds to start, so all that needs one shares this run.
-    notebook = _runner.read(path)
+    notebook = _run.read(path)
     student = code(student_copy(notebook).cells)
     part = driven_part(student_copy(notebook).cells)
     first, *others = part[0].metadata.tests
@@ -230,12 +231,12 @@ def test_a_student_copy_runs_on_other_parameters_and_its_checks_tell_right_from_
     for values in others:
         steps += with_values(part, values)
     checks = {check.source for _, check in exercises(notebook.cells)}
-    expected = {i: r"Not yet.*\nHint: \S" for i, step in enumerate(steps) if step in checks}
+    expected = {i: r"Not answered yet\.\n$" for i, step in enumerate(steps) if step in checks}
     for solution, check in exercises(notebook.cells):
         # The wrong answer must be judged as an answer, not fail as code.
         attempts = {
             solution.metadata.wrong: r"Not yet(\.|: the answer should).*\nHint: \S",
-            solution.source: "Right",
+            **dict.fromkeys([*solution.metadata.get("also", []), solution.source], "Right"),
         }
         for attempt, verdict in attempts.items():
             steps += [attempt, check.source]
@@ -248,7 +249,7 @@ def test_a_student_copy_runs_on_other_parameters_and_its_checks_tell_right_from_
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("NBCORE_DATA", str(tmp_path))
     trial = new_notebook(cells=list(map(new_code_cell, steps)), metadata=notebook.metadata)
-    executed, failure = _runner.execute(trial)
+    executed, failure = _run.execute(trial)
     assert failure is None
     for i, pattern in expected.items():
         assert re.match(pattern, printed(executed.cells[i]), re.S), "\n".join(steps[i - 1 : i + 1])

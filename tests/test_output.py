@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from nbcore._output import (
+from nbcore._support.output import (
     MANIFEST,
     BackupWarning,
     check_file,
@@ -147,3 +147,34 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
     with writing_file(tmp_path / "pipe", "predict") as path:
         assert path == tmp_path / "pipe"
     assert path.is_fifo()
+
+
+def test_an_input_is_neither_replaced_nor_removed(tmp_path):
+    with writing_folder(tmp_path, "audit") as stage:
+        (stage / "rows.csv").write_text("ours, and then read")
+    inputs = [tmp_path / "rows.csv"]
+    with pytest.raises(FileExistsError, match="would overwrite it"):
+        check_folder(tmp_path, ["rows.csv"], inputs=inputs)
+    with pytest.raises(FileExistsError), writing_folder(tmp_path, "audit", inputs=inputs) as stage:
+        (stage / "rows.csv").write_text("new")
+    with writing_folder(tmp_path, "audit", inputs=inputs) as stage:
+        (stage / "other.csv").write_text("new")
+    assert inputs[0].read_text() == "ours, and then read"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+def test_a_rerun_keeps_a_private_file_private(tmp_path):
+    write(tmp_path, {"a.csv": "1"})
+    (tmp_path / "a.csv").chmod(0o600)
+    write(tmp_path, {"a.csv": "2"})
+    assert stat.S_IMODE((tmp_path / "a.csv").stat().st_mode) == 0o600
+
+
+@pytest.mark.skipif(os.name == "nt", reason="there it takes a day")
+def test_the_next_run_removes_what_a_killed_one_staged_but_spares_a_live_one(tmp_path):
+    (tmp_path / ".nbcore-killed" / "new").mkdir(parents=True)
+    (tmp_path / ".nbcore-killed" / "new" / "rows.csv").write_text("private")
+    with writing_folder(tmp_path, "audit") as stage:
+        (stage / "slow.csv").write_text("1")
+        write(tmp_path, {"quick.csv": "2"})
+    assert held(tmp_path) == {"slow.csv": "1", "quick.csv": "2"}

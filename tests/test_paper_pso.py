@@ -43,7 +43,8 @@ def test_running_ranges_are_what_ibk_does(weka):
     ((theirs,),) = ask_weka(weka, [(X, y, train, test)], ["IBk"])
     for kind, same in {RunningRangeKNN: True, nbcore.KNNClassifier: False}.items():
         model = kind(classes=list(y.cat.categories)).fit(X.iloc[train], y.iloc[train])
-        assert np.allclose(model.predict_proba(X.iloc[test]), theirs) == same
+        declared = np.searchsorted(model.classes_, model.classes)
+        assert np.allclose(model.predict_proba(X.iloc[test])[:, declared], theirs) == same
 
 
 @pytest.mark.parametrize("protocol", ["published", "corrected"])
@@ -100,7 +101,7 @@ def test_the_command_gives_the_stored_figures_and_labels_the_leak(tmp_path, caps
     written = pd.read_csv(tmp_path / "accuracy.csv")
     assert list(written) == ["protocol", "dataset", "noise", "method", "accuracy", "paper"]
     assert len(written.merge(pso.stored("published").accuracy)) == len(written) == 25
-    for text in capsys.readouterr().out, (tmp_path / "table_02.csv").read_text("utf-8"):
+    for text in capsys.readouterr().out, (tmp_path / "exports/table_02.csv").read_text("utf-8"):
         assert "PSO-NB (leaky)" in text
 
 
@@ -109,10 +110,11 @@ def test_the_page_marks_each_miss_and_the_slip_in_the_row_of_means(tmp_path):
     page = run.write(tmp_path)[-1].read_text("utf-8")
     assert page.index("62 of the rivals&#x27; 76 means match") < page.index("<table")
     sides = run.beside(2).to_numpy()
-    table = page[page.index("Table 2. ") : page.index("Table 1. ")]
+    table = page[page.index("Table 2. ") : page.index('<div class="on-paper">')]
     assert table.count('class="marked"') == (sides[:, :5] != sides[:, 5:]).sum() + 1
-    assert "Weka 3.6.14 gives our figure" in table and "Unexplained" not in table
-    assert "go to step 2" in (tmp_path / "errata.tex").read_text("utf-8")
+    assert "Weka 3.6.14 gives our figure" in page and "Unexplained" not in page
+    assert table.count("*</td>") == 12 and "+6.56 points" in page and "+1.94 when" in page
+    assert "go to step 2" in (tmp_path / "exports/errata.tex").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

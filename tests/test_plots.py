@@ -211,7 +211,7 @@ def test_names_stay_text_in_html_and_latex():
     assert page.count("<b>") == page.count("<i>") == 1
     for text in ("<b>3</b>", "<i>2</i>", "&lt;b&gt;", "&lt;hr&gt;", "x&amp;y"):
         assert text in page
-    assert r"{[}a{]} & x\&y & \textbf{3} & \textit{2} & 1 & \textless{}hr" in latex
+    assert r"{[}a{]} & x\&y & \textbf{3} & \textit{2} & 1 & \ensuremath{<}hr" in latex
     assert r"\$x\$ & \_a &" in latex
     assert r"50\%\_a \$\textbackslash{}oops\{\$" in latex
 
@@ -226,3 +226,11 @@ def test_each_group_of_columns_can_have_its_own_best():
     table = pd.concat({"ours": side, "published": side + 10}, axis=1)
     text = repr(plots.mark_best(table, decimals=0, by_group=True))
     assert text.split()[-6:] == ["1", "*2*", "**3**", "11", "*12*", "**13**"]
+
+
+def test_the_heat_map_prints_each_share_but_zero():
+    names = ["$a^$", "b", "no rows"]
+    ax = plots.plot_transition(pd.DataFrame([[999, 1, 0], [1, 3, 0], [0, 0, 0]], names, names))
+    ax.figure.draw_without_rendering()
+    assert [text.get_text() for text in ax.texts] == ["100%", "<1%", "25%", "75%"]
+    assert [label.get_text() for label in ax.get_xticklabels()] == names

@@ -2,15 +2,22 @@
 
 import csv
 import io
+import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
 from openpyxl import load_workbook
 from pandas.testing import assert_frame_equal
+from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
 
-from nbcore import Dataset, load_dataset, read_dataset
-from nbcore.datasets import as_datasets, beside, read_with_rows, spreadsheet
+from nbcore import Dataset, compare, load_dataset, read_dataset
+from nbcore.datasets._export import beside, spreadsheet
+from nbcore.datasets._formats import read_grid
+from nbcore.datasets._prepare import as_datasets, prepare
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -60,7 +67,7 @@ DROPPED = {
     "patient": (ROW // 3, True),
     "SubjectID": (ROW // 10, True),
     "Kennung": ([f"K{i:03}" for i in ROW // 2], True),
-    "who": ([chr(65 + i) * 3 for i in ROW // 3], True),
+    "name": ([chr(65 + i) * 3 for i in ROW // 3], True),
     "case_id": (ROW, False),
     "age": (20 + ROW // 3, False),
     "patient_age": (20 + ROW // 3, False),
@@ -96,6 +103,63 @@ def test_every_way_to_pass_data(file):
         as_datasets((X, y), groups="patient")
 
 
+def test_checking_moves_no_level_or_class():
+    X = pd.DataFrame({"c": pd.Categorical(list("bab"), list("zba")), "m": [1, "x", None]})
+    y = pd.Categorical(["no", "yes", None], ["yes", "maybe", "no"])
+    with pytest.warns(UserWarning, match="label 'nope', which y lacks"):
+        data = Dataset("d", X, y, groups=[[1], [1], [2]], noisy_y=["nope", "yes", "no"]).checked()
+    assert data.X["c"].dtype == X["c"].dtype and data.X["m"].dropna().tolist() == ["1", "x"]
+    assert list(data.y.cat.categories) == ["yes", "maybe", "no", "nope"]
+    assert (data.y.cat.codes.tolist(), data.noisy_y.cat.codes.tolist()) == ([2, 0, -1], [3, 0, 2])
+    assert data.groups.tolist() == [1, 1, 2] and data.checked().y.equals(data.y)
+
+
+SAMPLES = pd.DataFrame(
+    {
+        "sample": [f"S{i}" for i in ROW],
+        "number": ROW,
+        "ward": np.resize(["west", "east"], 60),
+        "said": np.resize(["Ill", "well", "well"], 60),
+        "y": np.resize(["well", "ill"], 60),
+    }
+)
+
+
+def test_a_file_a_frame_and_a_dataset_are_prepared_alike(file):
+    X = SAMPLES.iloc[:, :3].astype({"ward": pd.CategoricalDtype(["west", "north", "east"])})
+    y = SAMPLES["y"].astype(pd.CategoricalDtype(["well", "dead", "ill"]))
+    forms = [file(SAMPLES.to_csv(index=False)), SAMPLES, Dataset("d", X, y, noisy_y=SAMPLES.said)]
+    once = prepare(forms, noisy_target="said", keep="number")
+    for data in [*once, *prepare(once)]:
+        assert data.X.values.tolist() == SAMPLES[["number", "ward"]].values.tolist()
+        assert list(data.y.cat.categories) == ["ill", "well"]
+        assert data.given.tolist() == SAMPLES["said"].str.lower().tolist()
+        about = [(note.kind, note.columns) for note in data.notes if "sample" in note.columns]
+        assert about == [("left out", ("sample",))]
+    assert list(once[2].X["ward"].cat.categories) == ["east", "west"]
+
+
+def test_a_column_stays_for_whoever_asks_for_it(file):
+    texts = pd.DataFrame({"text": [f"{'good' if i % 2 else 'poor'} no{i}" for i in ROW]})
+    frame = texts.assign(x=ROW % 7, y=ROW % 2)
+    named = read_dataset(file(frame.to_csv(index=False)), categorical="text")
+    assert "text" in prepare(named)[0].X and "text" in prepare(frame, encode=False)[0].X
+    words = make_pipeline(make_column_transformer((CountVectorizer(), "text")), MultinomialNB())
+    assert compare(frame, words, methods=[], noise=0, folds=2, repeats=1).means().iloc[0, 0] == 1
+
+
+def test_notes_are_sentences_that_keep_their_kind(file):
+    notes = read_dataset(file(VISITS), target="truth", drop="nurse").notes
+    assert notes == ("Values are separated by commas.", "The column 'nurse' was left out.")
+    again = pickle.loads(pickle.dumps(notes))
+    assert again == notes and (again[1].kind, again[1].columns) == ("left out", ("nurse",))
+
+
+def test_a_small_file_as_a_grid(file):
+    text = ";é;b\r\n\r\né;0,9; 0,1\r\nb;0;1\r\n".encode("cp1252")
+    assert read_grid(file(text)) == [["", "é", "b"], ["é", "0,9", "0,1"], ["b", "0", "1"]]
+
+
 @pytest.fixture
 def training(file):
     return read_dataset(file("ward,flag,dose,y\n01,TRUE,1.5,a\n02,FALSE,2,b\n01,TRUE,3,a\n"))
@@ -113,10 +177,10 @@ def test_what_the_training_rows_lack_is_named(file, training):
     with pytest.warns(UserWarning) as caught:
         new = read_dataset(file("ward,flag,dose\n03,TRUE,low\n01,,2\n"), like=training.X)
     assert new.X["ward"].tolist() == ["03", "01"]
-    assert "'low' (line 2) became gaps" in str(caught[0].message)
+    assert "'low' was read as missing, in 1 row from line 2" in str(caught[0].message)
     assert "1 of 2 rows, column 'ward' has values" in str(caught[1].message)
-    with pytest.raises(ValueError, match="no column 'dose'; did you mean 'Dose'"):
-        read_dataset(file("ward,flag,Dose\n01,TRUE,1\n"), like=training)
+    with pytest.raises(ValueError, match="no column 'dose'; did you mean 'dosis'"):
+        read_dataset(file("ward,flag,dosis\n01,TRUE,1\n"), like=training)
     with pytest.raises(ValueError, match="lacks the columns 'ward', 'flag'"):
         read_dataset(file("x,dose\n1,1\n"), like=training)
 
@@ -150,7 +214,8 @@ def test_files_that_only_the_training_file_explains(file, old, new, options, exp
 
 def test_rows_come_as_written_with_their_lines(file):
     text = 'Trial\n\nid,share,note,y\n007,12%,"two\nlines",a\n\n8,3.50%,,b,\n9,?,x,\nTotal,,,\n'
-    dataset, rows = read_with_rows(file(text), drop=["id", "note"])
+    (dataset,) = prepare(file(text), drop=["id", "note"], as_written=True)
+    rows = dataset.written
     assert (rows.index.name, list(rows.index), len(dataset.X)) == ("line", [4, 7, 8], 3)
     assert rows.values.tolist() == [
         ["007", "12%", "two\nlines", "a"],
@@ -158,10 +223,10 @@ def test_rows_come_as_written_with_their_lines(file):
         ["9", "?", "x", ""],
     ]
     arff = "@relation t\n@attribute x real\n@attribute y {'a b',c}\n@data\n1.50,'a b'\n%\n?,c\n"
-    rows = read_with_rows(file(arff, "t.arff"))[1]
+    rows = prepare(file(arff, "t.arff"), as_written=True)[0].written
     assert (list(rows.index), rows.values.tolist()) == ([5, 7], [["1.50", "a b"], ["?", "c"]])
     table = pd.DataFrame({"id": [2**60 + 1, 5], "y": ["a", "b"]})
-    rows = read_with_rows(file(table.to_parquet(), "t.parquet"))[1]
+    rows = prepare(file(table.to_parquet(), "t.parquet"), as_written=True)[0].written
     assert (rows.index.name, rows.at[1, "id"]) == ("row", str(2**60 + 1))
 
 
@@ -173,7 +238,7 @@ def test_text_stays_text_in_a_spreadsheet():
     assert data.startswith(b"\xef\xbb\xbf") and header == ["'=x", "'=x_2"]
     assert [row[0] for row in rows] == [f"'{text}" for text in texts[:4]] + texts[4:]
     cells = next(load_workbook(io.BytesIO(spreadsheet(frame, ".xlsx"))).active.columns)
-    assert [cell.value for cell in cells] == ["=x", *texts[:4], -2.5, *texts[5:-1], 12]
+    assert [cell.value for cell in cells] == ["=x", *texts]
     assert "f" not in {cell.data_type for cell in cells}
 
 

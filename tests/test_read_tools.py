@@ -14,7 +14,7 @@ from pandas.testing import assert_frame_equal
 from sklearn.datasets import dump_svmlight_file
 
 from nbcore import read_dataset
-from nbcore.datasets import _limits
+from nbcore.datasets import _table
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -125,6 +125,18 @@ FILES = {
     ),
     "spaced.tab": ("y→x /  / d→c /  / class→ / a→1 / b→2", {"x": [1, 2], "y": ["a", "b"]}),
     "no-roles.tab": ("x→y / continuous→a b / → / 1→a / 2→b", {"x": [1, 2], "y": ["a", "b"]}),
+    "gaps.tab": (
+        "y→x→hue / categorical→n→d / class / a→~→1 / b→2→. / b→nan→nan / a→4",
+        {"x": [None, 2, None, 4], "hue": ["1", None, None, None], "y": list("abba")},
+    ),
+    "flags.tab": (
+        "cD#kind→i#junk→D#code→x→mS#name / 1→5→1→1.5→u / 2→6→2→~→v",
+        {"code": ["1", "2"], "x": [1.5, None], "kind": ["1", "2"]},
+    ),
+    "prices.tsv": (
+        "price→y / 1.200,50→low / 8.400,50→high / 2.100,25→low",
+        {"price": [1200.5, 8400.5, 2100.25], "y": ["low", "high", "low"]},
+    ),
     "letters.csv": ("x,y / c,d / c,i / d,d", {"x": ["c", "c", "d"], "y": ["d", "i", "d"]}),
     "a1a": (
         "+1 1:0.5 3:2 / -1 2:1 / +1 1:1 2:1",
@@ -170,11 +182,16 @@ def test_a_doubled_tab_is_named_with_the_option_that_reads_it(read):
     assert read(text, delimiter="whitespace").X["V2"].tolist() == [2, 3, 4]
 
 
-def test_arff_dates_draw_the_warning_that_other_dates_do(read):
-    text = ARFF.replace("x real", "x date 'dd MMM'").replace("1,a", "'1 May',a")
-    with pytest.warns(UserWarning, match="'x' holds dates"):
-        read(text, "t.arff")
-    assert read(text, "t.arff", categorical="x").X["x"].tolist() == ["1 May", "2"]
+def test_arff_dates_are_read_as_other_dates_are(read):
+    text = "@relation t / @attribute x date / @attribute y {a,b} / @data / 2024-07-02,a / ?,b"
+    assert read(text, "t.arff").X["x"][0] == pytest.approx(2024.5, abs=0.002)
+    assert read(text, "t.arff", categorical="x").X["x"][0] == "2024-07-02"
+
+
+def test_stata_codes_that_share_a_label(read):
+    table, labels = pd.DataFrame({"x": [1, 2, 3, 4], "y": [1, 2, 3, 3]}), {1: "a", 2: "a", 3: "b"}
+    data = saved(table.to_stata, write_index=False, value_labels={"y": labels})
+    assert columns(read(data, "t.dta")) == {"x": [1, 2, 3, 4], "y": list("aabb")}
 
 
 def test_merged_cells_fill_their_rows_but_titles_and_footnotes_do_not_spread(read):
@@ -212,7 +229,7 @@ def test_packed_files_keep_the_limit_and_name_their_damage(read, monkeypatch, na
     for damaged in (pack(CSV)[:-30], CSV):
         with pytest.raises(ValueError, match="damaged"):
             read(damaged, name)
-    monkeypatch.setattr(_limits, "MAX_BYTES", 1000)
+    monkeypatch.setattr(_table, "MAX_BYTES", 1000)
     with pytest.raises(ValueError, match=r"unpacks to .* the limit is 1,000"):
         read(pack(CSV * 100), name)
 

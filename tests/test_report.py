@@ -2,21 +2,21 @@
 
 import html
 import re
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix, recall_score
 from sklearn.model_selection import GridSearchCV
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from nbcore import (
-    Dataset,
     MixedNB,
     UtilitySets,
     WekaStratifiedKFold,
@@ -27,9 +27,8 @@ from nbcore import (
     run_study,
 )
 from nbcore.cli import main
-from nbcore.noise import describe_noise
-from nbcore.report._copies import twins_warning
-from nbcore.report._inside import reliability
+from nbcore.report._sections import reliability
+from nbcore.robust._noise_models import describe_noise
 
 QUICK = {"folds": 5, "repeats": 1, "noise": 0}
 
@@ -55,17 +54,54 @@ def test_the_advice_names_a_clear_winner_and_the_score_of_guessing():
 
 def test_the_advice_picks_no_winner_among_equals():
     answers = [
-        compare(blobs(seed, apart=0), methods=["ImNB", "MixedNB", "k-NN"], **QUICK).advice()[0]
+        compare(blobs(seed, apart=2), methods=["ImNB", "MixedNB", "k-NN"], **QUICK).advice()[0]
         for seed in range(5)
     ]
     assert sum(answer.startswith("No method can be told apart") for answer in answers) >= 4
 
 
+def test_on_chance_labels_no_method_beats_guessing():
+    data = blobs(n=200, apart=0).assign(y=["ill"] * 30 + ["well"] * 170)
+    options = {"methods": ["Classical NB", "k-NN"], "scoring": ["accuracy", "f1_macro"]}
+    comparison = compare(data, **options, **QUICK)
+    answer, evidence, other, _ = comparison.advice()
+    assert all("no method is significantly better than guessing" in s for s in (answer, other))
+    assert "use " not in answer and "commonest class scores 0.8500" in evidence
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_tests_intervals_and_marks_are_one_family(seed):
+    own = {"Guess": DummyClassifier(), "Tree": DecisionTreeClassifier()}
+    data, design = blobs(seed, apart=1), {"folds": 5, "repeats": 2, "noise": 0}
+    comparison = compare(data, own, methods=["MixedNB", "k-NN"], against="Tree", **design)
+    folds = comparison.results.scores.pivot(index=["repeat", "fold"], columns="method")["score"]
+    p = {}
+    for pair in combinations(folds, 2):
+        d = folds[pair[0]] - folds[pair[1]]
+        p[frozenset(pair)] = 2 * stats.t.sf(abs(d.mean()) / np.sqrt((0.1 + 0.25) * d.var()), 9)
+    p = pd.Series(p).sort_values()
+    holm = (p * np.arange(6, 0, -1)).cummax().clip(upper=1).to_dict()
+
+    tests, table = comparison.tests().set_index("b"), comparison.table()
+    assert tests["p_holm"].to_dict() == pytest.approx(
+        {b: holm[frozenset(["Tree", b])] for b in ("Guess", "MixedNB", "k-NN")}
+    )
+    assert (tests["significant"] == (tests["difference"].abs() > tests["margin"])).all()
+    assert table.cells.columns[0] == "Tree"
+    for b, test in tests.iterrows():
+        mark, total = ("•", "0/0/1") if test.difference > 0 else ("∘", "1/0/0")
+        expected = (mark, total) if test.significant else ("", "0/1/0")
+        assert (table.marks[b].iloc[0], table.cells.at["W/T/L", b]) == expected
+        assert table.cells[b].iloc[0] == f"{100 * folds[b].mean():.2f}±{100 * folds[b].std():.2f}"
+    with pytest.raises(ValueError, match="against"):
+        comparison.table(against="Forest")
+
+
 def test_the_advice_across_data_sets_keeps_what_cannot_be_told_apart():
-    own = {"Guess": DummyClassifier(), "Twin": MixedNB()}
+    own = {"Guess": DummyClassifier(), "Copy": MixedNB()}
     for n, answer in {
-        2: "Use Twin: on every data set it leads, or cannot be told from the leader. The same",
-        8: "On this data, use Twin, though MixedNB cannot be told apart from it.",
+        2: "Use Copy or MixedNB: on every data set each leads, or cannot be told from the leader.",
+        8: "On this data, use Copy or MixedNB, which tie, and are significantly better",
     }.items():
         comparison = compare([blobs(i) for i in range(n)], own, methods="MixedNB", **QUICK)
         assert comparison.advice()[0].startswith(answer)
@@ -80,31 +116,6 @@ def test_coverage_alone_gives_no_advice():
     assert comparison.results.failures.empty
     assert "u65" in comparison.advice()[1] and "coverage" not in " ".join(comparison.advice())
     assert comparison.means().at[0, "Sets"] > comparison.means(measure="u65").at[0, "Sets"]
-
-
-def test_copied_coin_flips_are_warned_of_and_groups_bring_them_back_to_chance(tmp_path):
-    copies = blobs(apart=0).rename_axis("patient").reset_index().iloc[np.arange(480) % 120]
-    nearest = {"1-NN": KNeighborsClassifier(1)}
-    with pytest.warns(UserWarning, match=r"100% of the rows have a twin.*groups="):
-        flattered = compare(copies.drop(columns="patient"), nearest, methods="ImNB", **QUICK)
-    assert flattered.means().at[0, "1-NN"] > 0.95
-    assert flattered.advice()[0].startswith("Do not choose")
-    assert "twins in training" in text(flattered.write(tmp_path))
-    grouped = compare(copies, nearest, methods="ImNB", groups="patient", **QUICK)
-    assert grouped.means().at[0, "1-NN"] == pytest.approx(0.5, abs=0.12)
-    assert "120 groups in 'patient'" in grouped.paragraph() and "Weka" not in grouped.paragraph()
-
-
-def test_chance_twins_raise_no_alarm_but_a_few_copies_do():
-    names = ["vote", "balance-scale", "breast-cancer", "spect", "soybean", "car", "iris"]
-    assert not any(twins_warning(load_dataset(name)) for name in names)
-    rng = np.random.default_rng(0)
-    for n, d, k in [(500, 6, 2), (300, 3, 4), (2000, 5, 3)]:
-        X = rng.integers(k, size=(n, d))
-        parity = Dataset("parity", pd.DataFrame(X.astype(str)), pd.Series(X.sum(axis=1) % 2))
-        assert twins_warning(parity) is None
-    some = blobs(apart=0.5).iloc[np.arange(140) % 120]
-    assert "29% of the rows" in twins_warning(Dataset("some", some[["u", "v"]], some["y"]))
 
 
 def test_methods_train_on_the_given_labels_and_are_tested_on_the_true():
@@ -145,7 +156,7 @@ def test_a_users_imnb_keeps_its_name_and_ours_runs_too():
     assert means.at[0, "ImNB"] < 0.6 and means.at[0, "ImNB (nbcore)"] > 0.9
 
 
-def test_the_report_shows_each_measure_and_looks_inside(tmp_path):
+def test_the_report_shows_each_measure_and_the_errors_by_class(tmp_path):
     tuned = {"Tree": GridSearchCV(DecisionTreeClassifier(), {"max_depth": [1, None]}, cv=2)}
     data = {"iris": load_dataset("iris"), "blobs": blobs().assign(u=["a", "b"] * 60)}
     measures = ["accuracy", "neg_log_loss"]
@@ -156,15 +167,15 @@ def test_the_report_shows_each_measure_and_looks_inside(tmp_path):
 
     rows = comparison.results.predictions.query("dataset == 'iris' and method == 'Tree'")
     true, predicted = rows["true"].astype(str), rows["predicted"].astype(str)
-    matrices = pd.read_csv(tmp_path / "confusion_matrices_1-iris.csv", index_col=[0, 1])
+    matrices = pd.read_csv(tmp_path / "exports/confusion_matrices_1-iris.csv", index_col=[0, 1])
     assert matrices.to_numpy()[:3].tolist() == confusion_matrix(true, predicted).tolist()
-    recall = pd.read_csv(tmp_path / "recall_1-iris.csv", index_col=0).loc["Tree"]
+    recall = pd.read_csv(tmp_path / "exports/recall_1-iris.csv", index_col=0).loc["Tree"]
     assert recall.tolist() == pytest.approx(recall_score(true, predicted, average=None), abs=1e-3)
-    assert "Tree,max_depth,iris,None (100%)" in (tmp_path / "tuned.csv").read_text()
-    assert (tmp_path / "reliability_2-blobs.pdf").is_file()
+    assert "Tree,max_depth,iris,None (100%)" in (tmp_path / "exports/tuned.csv").read_text()
+    assert (tmp_path / "exports/reliability_2-blobs.pdf").is_file()
 
     compare(blobs(), methods="ImNB", out=tmp_path, **QUICK)
-    assert not [*tmp_path.glob("*iris*"), *tmp_path.glob("m2-*"), *tmp_path.glob("*backup*")]
+    assert not [*tmp_path.rglob("*iris*"), *tmp_path.rglob("m2-*"), *tmp_path.rglob("*backup*")]
 
 
 def test_a_calibrated_method_lies_on_the_diagonal():

@@ -23,7 +23,7 @@ from nbcore.papers import robust
         (robust.ShrinkageLDA(), LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto")),
     ],
 )
-def test_mixed_columns_and_gaps_are_encoded_as_in_a_pipeline(rival, plain):
+def test_mixed_columns_and_missing_values_are_encoded_as_in_a_pipeline(rival, plain):
     X, y = (data := load_dataset("hepatitis")).X, data.y
     numbers = make_pipeline(StandardScaler(), SimpleImputer())
     levels = OneHotEncoder(handle_unknown="ignore", sparse_output=False)

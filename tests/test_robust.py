@@ -17,19 +17,18 @@ from nbcore import (
     load_dataset,
     m_estimate,
 )
-from nbcore._kernels.robust import cell_likelihood, score_likelihood, smooth
-from nbcore._twins import DistinctRows, twin_ids
-from nbcore.naive_bayes import _robust_fit
-from nbcore.naive_bayes._robust_cells import TrainingCells
+from nbcore._duplicates import DistinctRows, duplicate_ids
 from nbcore.papers.robust import Ablation
+from nbcore.robust._likelihood import cell_likelihood, minimize_scaled, score_likelihood
+from nbcore.robust._nb import TrainingCells, pool_neighbours
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
-def blobs(n, k=2, d=4, gap=2.0, seed=0):
+def blobs(n, k=2, d=4, apart=2.0, seed=0):
     rng = np.random.default_rng(seed)
     y = rng.integers(k, size=n)
-    return rng.normal(size=(n, d)) + gap * (np.arange(d) % k == y[:, None]), y
+    return rng.normal(size=(n, d)) + apart * (np.arange(d) % k == y[:, None]), y
 
 
 def mixed(n=80):
@@ -96,7 +95,7 @@ def test_both_objectives_have_the_right_gradient(monkeypatch):
         checked.append(len(x))
         return x
 
-    monkeypatch.setattr(_robust_fit, "minimize_scaled", check)
+    monkeypatch.setattr("nbcore.robust._nb.minimize_scaled", check)
     RobustNB().fit(*mixed())
     assert len(checked) == 2
 
@@ -106,7 +105,7 @@ def test_a_trial_step_that_overflows_is_taken_back():
         return (np.exp(2 * x) - 4 * np.exp(x)).sum(), 2 * np.exp(2 * x) - 4 * np.exp(x)
 
     start = np.zeros(1)
-    x = _robust_fit.minimize_scaled(objective, start, curvature=np.array([1e-8]))
+    x = minimize_scaled(objective, start, curvature=np.array([1e-8]))
     assert objective(x)[0] <= objective(start)[0]
 
 
@@ -117,26 +116,26 @@ def test_smoothing_matches_a_plain_reference():
         sizes = block.sum(axis=1)
         ranks = (sizes.cumsum() - sizes / 2) / sizes.sum()
         expected.append(np.exp(-0.5 * ((ranks[:, None] - ranks) / 0.2) ** 2) @ block)
-    smoothed = smooth(counts, counts.sum(axis=1), np.array([0, 4, 9]), 0.2)
+    smoothed = pool_neighbours(counts, counts.sum(axis=1), np.array([0, 4, 9]), 0.2)
     assert smoothed == pytest.approx(np.vstack(expected))
 
 
 @given(st.integers(0, 999), st.integers(2, 200), st.integers(0, 2))
 def test_cells_match_a_plain_reference(seed, n, decimals):
-    X, y = blobs(n, k=3, d=2, gap=3, seed=seed)
+    X, y = blobs(n, k=3, d=2, apart=3, seed=seed)
     X = X.round(decimals)
     sample, mdl = (
         cells_of(np.empty((n, 0), np.int32), X, y, 3),
         MDLDiscretizer().fit(X, y).cut_points_,
     )
-    for j, (x, cuts) in enumerate(zip(X.T, sample.grid.intervals.cut_points, strict=True)):
+    for j, (x, cuts) in enumerate(zip(X.T, sample.layout.intervals.cut_points, strict=True)):
         values, counts = np.unique(x, return_counts=True)
         quantile = (16 * (counts.cumsum() - counts / 2) / n).astype(int)
         middles = (values[:-1] / 2 + values[1:] / 2)[np.diff(quantile) > 0]
         assert cuts.tolist() == sorted({*middles, *mdl[j]})
         cell, wide = np.searchsorted(cuts, x), np.searchsorted(mdl[j], x)
         for i in range(0, n, 10):
-            t = sample.grid.starts[j] + cell[i]
+            t = sample.layout.starts[j] + cell[i]
             assert sample.means[t] == pytest.approx(x[cell == cell[i]].mean())
             assert (sample.N_tc[t] == np.bincount(y[cell == cell[i]], minlength=3)).all()
             assert (sample.bins[t] == np.bincount(y[wide == wide[i]], minlength=3)).all()
@@ -188,18 +187,18 @@ def test_the_unit_of_a_number_does_not_matter(unit):
 @pytest.mark.parametrize("k", [2, 4])
 @pytest.mark.parametrize("rate", [0.0, 0.1, 0.3])
 def test_it_finds_the_noise_where_classes_are_apart(k, rate):
-    X, y = blobs(2000, k, gap=4)
+    X, y = blobs(2000, k, apart=4)
     noisy = add_label_noise(y, rate, random_state=0)
     model = RobustNB().fit(X, noisy)
     # The cost on the scale leaves the model a little unsure, which it takes out of the rate.
     assert rate - 0.04 < model.noise_rate_ < rate + 0.01
     assert model.label_error_proba_.mean() == pytest.approx(model.noise_rate_, abs=0.01)
-    assert model.score(*blobs(1000, k, gap=4, seed=1)) > 0.97
+    assert model.score(*blobs(1000, k, apart=4, seed=1)) > 0.97
     assert rate == 0 or roc_auc_score(noisy != y, model.label_error_proba_) > 0.99
 
 
 def test_copies_of_a_feature_share_its_weight():
-    (X, y), (X_test, y_test) = blobs(1000, d=2, gap=1), blobs(1000, d=2, gap=1, seed=1)
+    (X, y), (X_test, y_test) = blobs(1000, d=2, apart=1), blobs(1000, d=2, apart=1, seed=1)
     copies = [0] * 8 + [1]
     model = RobustNB().fit(X[:, copies], y)
     assert model.feature_weights_[:8].max() < model.feature_weights_[8] / 3
@@ -230,7 +229,7 @@ def test_tiny_constant_and_one_class_data(X, y, classes, expected):
 
 
 def test_far_more_columns_than_rows():
-    X, y = blobs(240, d=3000, gap=0.3)
+    X, y = blobs(240, d=3000, apart=0.3)
     assert RobustNB().fit(X[:40], y[:40]).score(X[40:], y[40:]) > 0.95
 
 
@@ -240,7 +239,7 @@ def test_a_declared_class_with_no_true_rows_is_not_predicted(rate):
     classes = [*wine.y.cat.categories, "none"]
     noisy = add_label_noise(wine.y, rate, classes=classes, random_state=0)
     model = RobustNB(classes=classes).fit(wine.X, noisy)
-    assert model.classes_.tolist() == classes
+    assert model.classes_.tolist() == sorted(classes)
     assert "none" not in model.predict(wine.X) and model.score(wine.X, wine.y) > 0.9
 
 
@@ -268,11 +267,13 @@ def with_noise(name):
 
 
 @given(st.integers(0, 999))
-def test_twins_match_a_plain_reference(seed):
+def test_duplicates_match_a_plain_reference(seed):
     rng = np.random.default_rng(seed)
     codes, numbers = rng.integers(-1, 2, (30, 2)), rng.choice([0.0, -0.0, 1.5, np.nan], (30, 2))
     rows = [str(row) for row in np.hstack([codes, numbers + 0.0])]
-    assert twin_ids(codes, numbers).tolist() == [list(dict.fromkeys(rows)).index(r) for r in rows]
+    assert duplicate_ids(codes, numbers).tolist() == [
+        list(dict.fromkeys(rows)).index(r) for r in rows
+    ]
 
 
 @pytest.mark.parametrize("name", ["wine", "vote", "breast-cancer"])
@@ -288,7 +289,7 @@ def test_a_copied_table_gives_the_same_model(name, times):
 
 @pytest.mark.parametrize("name", ["wine", "hepatitis"])
 @pytest.mark.parametrize("which", ["a third", "the wrong ones", "one"])
-def test_copies_of_some_rows_do_not_vouch_for_them(name, which):
+def test_duplicates_of_some_rows_do_not_vouch_for_them(name, which):
     X, y, wrong = with_noise(name)
     each = np.arange(len(y))
     extra = {"a third": 4 * (each % 3 == 0), "the wrong ones": 4 * wrong, "one": 999 * (each == 0)}
@@ -298,7 +299,7 @@ def test_copies_of_some_rows_do_not_vouch_for_them(name, which):
     assert copied.label_error_proba_ == pytest.approx(once.label_error_proba_[rows], abs=0.1)
 
 
-def test_twins_that_were_labelled_apart_give_the_rate():
+def test_duplicates_that_were_labelled_apart_give_the_rate():
     wine = load_dataset("wine")
     rows = np.tile(np.arange(178), 5)
     noisy = add_label_noise(wine.y.iloc[rows], 0.2, random_state=0)
@@ -330,7 +331,7 @@ def test_weights_equal_repeats_and_move_the_predictions():
     right = joint[weighed.classes_ == y[:, None]] / joint.sum(axis=1)
     assert weighed.label_error_proba_[times == 0] == pytest.approx(1 - right[times == 0])
 
-    X, y = blobs(300, gap=0.5)
+    X, y = blobs(300, apart=0.5)
     plain = RobustNB().fit(X, y).predict_proba(X)
     assert RobustNB().fit(X, y, 1 + 9 * y).predict_proba(X)[:, 1].mean() > 0.8 > plain[:, 1].mean()
     assert RobustNB().fit(X, y, np.full(300, 1 / 300)).predict_proba(X) == pytest.approx(plain)

@@ -26,7 +26,6 @@ from nbcore import (
     load_dataset,
     run_study,
 )
-from nbcore.naive_bayes import SharedCounts
 from nbcore.selection import subset_fitness
 
 IRIS = load_dataset("iris")
@@ -139,7 +138,6 @@ OVERRIDES = {
     ],
     "_log_weights": [lambda self, old, counts: tuple(map(tilted, old(counts)))],
     "_log_scores": [lambda self, old, *rows: tilted(old(*rows))],
-    "_count": [lambda self, old, X, y, w, **first: old(X, y, w * (1 + y), **first)],
     "_check_rows": [lambda self, old, X: old(X[::-1])],
     "_decide": [lambda self, old, X: old(X[::-1])],
     "fit": [lambda self, old, X, y: old(X[5:], y[5:])],
@@ -197,14 +195,10 @@ def test_a_random_rule_is_seeded_as_any_estimator_is():
     assert table.iloc[0, 0] == table.iloc[0, 1]
 
 
-def test_users_variants_share_one_count_of_each_fold(monkeypatch):
-    counted, predict = [], SharedCounts.predict
-    monkeypatch.setattr(
-        SharedCounts, "predict", lambda *a, **k: counted.append(1) or predict(*a, **k)
-    )
+def test_users_variants_need_no_fit_of_their_own(monkeypatch):
     monkeypatch.setattr(RatioNB.__base__, "fit", None)
     methods = {f"a={a}": Lidstone(a) for a in range(1, 21)} | {"ImNB": ImpreciseMEstimateNB()}
-    assert run_study(methods, (X, Y), cv=3).failures.empty and len(counted) == 3
+    assert run_study(methods, (X, Y), cv=3).failures.empty
 
 
 def test_a_swarm_refits_a_rule_that_looks_across_features():
@@ -214,23 +208,12 @@ def test_a_swarm_refits_a_rule_that_looks_across_features():
     assert PSONB(Lidstone(), n_generations=2).fit(X, Y).explain(X.iloc[1]).attrs["values"]
 
 
-@pytest.mark.parametrize(
-    ("rows", "message"), [(10, "gave no cuts"), (70, "no row of class 'Iris-virginica'")]
-)
-def test_a_poor_first_batch_is_pointed_out(rows, message):
-    with pytest.warns(UserWarning, match=f"{message}.*Shuffle"):
-        LaplaceNB().partial_fit(IRIS.X[:rows], IRIS.y[:rows], classes=IRIS.y.unique())
+def test_a_subclass_keeps_its_own_helpers_whatever_their_names():
+    class Helped(LaplaceNB):
+        def _prior(self, anything):
+            raise AssertionError
 
+        _conditional = _prior
 
-@pytest.mark.filterwarnings("error")
-def test_a_fair_first_batch_is_not():
-    LaplaceNB().partial_fit(IRIS.X[::3], IRIS.y[::3]).partial_fit(IRIS.X[:2], IRIS.y[:2])
-    MixedNB().partial_fit(IRIS.X[:10], IRIS.y[:10], classes=IRIS.y.unique())
-
-
-def test_a_rule_of_the_first_release_is_obeyed():
-    class Blind(LaplaceNB):
-        def _conditional(self, N_tc, prior):
-            return np.ones_like(N_tc) * prior
-
-    assert_allclose(Blind().fit(IRIS.X, IRIS.y).predict_proba(IRIS.X), 1 / 3)
+    expected = LaplaceNB().fit(IRIS.X, IRIS.y).predict_proba(IRIS.X)
+    assert_allclose(Helped().fit(IRIS.X, IRIS.y).predict_proba(IRIS.X), expected)

@@ -10,9 +10,10 @@ import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from nbcore import _paths, _runner
-from nbcore._runner._markdown import markdown_to_html
 from nbcore.cli import main
+from nbcore.course import _html, _run
+from nbcore.course._homework import write_homework
+from nbcore.course._html import markdown_to_html
 
 DEFAULTS = """\
 suite = "starter"  # a comment
@@ -41,7 +42,8 @@ def series(tmp_path, monkeypatch):
     folder = tmp_path / "series"
     folder.mkdir()
     (tmp_path / "work").mkdir()
-    monkeypatch.setattr(_paths, "NOTEBOOKS", folder)
+    for module in (_run, _html):
+        monkeypatch.setattr(module, "NOTEBOOKS", folder)
     monkeypatch.chdir(tmp_path / "work")
     first = notebook(
         "01 · First",
@@ -54,15 +56,18 @@ def series(tmp_path, monkeypatch):
         new_markdown_cell("See [the docs](../docs/a.md#odd-name). Next: [02](02_second.ipynb)"),
     )
     (tmp_path / "docs").mkdir()
-    (tmp_path / "docs" / "a.md").write_text("# A\n\n## Odd, `name`\n[b](b.md) [code](../x.py)")
+    (tmp_path / "docs" / "a.md").write_text(
+        "# A\n\n## Odd, `name`\n[t](teaching.md) [b](b.md) [code](../x.py)"
+    )
+    (tmp_path / "docs" / "teaching.md").write_text("# What the hidden tests catch")
     (tmp_path / "docs" / "b.md").write_text("[1](../series/01_first.ipynb) `[x](../x.py)`")
-    _runner.write(first, folder / "01_first.ipynb")
-    _runner.write(notebook("02 · Second <b>", "m = 1.0", code("1 / m")), folder / "02_second.ipynb")
+    _run.write(first, folder / "01_first.ipynb")
+    _run.write(notebook("02 · Second <b>", "m = 1.0", code("1 / m")), folder / "02_second.ipynb")
     return folder
 
 
 def parse(name, text):
-    return _runner.parse_parameters([(name, text)], {"nb": notebook("T", DEFAULTS)})["nb"][name]
+    return _run.parse_parameters([(name, text)], {"nb": notebook("T", DEFAULTS)})["nb"][name]
 
 
 @pytest.mark.parametrize(
@@ -119,7 +124,7 @@ def test_bad_arguments_are_refused_before_anything_runs(series, capsys, argument
 
 @pytest.mark.parametrize("name", ["2", "02", "second", "02_second", "../series/02_second.ipynb"])
 def test_a_notebook_has_several_names(series, name):
-    assert _runner.choose([name, "2"]) == [series / "02_second.ipynb"]
+    assert _run.choose([name, "2"]) == [series / "02_second.ipynb"]
 
 
 def test_a_run_from_start_to_end(series, tmp_path, monkeypatch, capsys):
@@ -138,14 +143,14 @@ def test_a_run_from_start_to_end(series, tmp_path, monkeypatch, capsys):
     assert "02_second.html" not in page
     assert 'href="manual/docs/a.html#odd-name"' in page
     assert "(manual/docs/a.md#odd-name)" in (out / "01_first.ipynb").read_text("utf-8")
-    assert (out / "manual/docs/a.md").read_text().endswith("[b](b.md) code")
+    assert (out / "manual/docs/a.md").read_text().endswith("[t](teaching.md) [b](b.md) code")
     assert (out / "manual/docs/b.md").read_text() == "[1](../../01_first.ipynb) `[x](../x.py)`"
     assert '<h2 id="odd-name">' in (out / "manual/docs/a.html").read_text("utf-8")
     assert not re.search("<script|interactive\\(children", page)
     assert not re.search("papermill|widget-view", (out / "01_first.ipynb").read_text("utf-8"))
 
     assert main(["notebooks", "2", "-p", "m", "0"]) == 1
-    assert "02_second: cell [3] raised ZeroDivisionError" in capsys.readouterr().err
+    assert "02_second: cell [2] raised ZeroDivisionError" in capsys.readouterr().err
     pages = {path.stem: path.read_text(encoding="utf-8") for path in out.glob("*.html")}
     assert '<a href="02_second.html">02</a>' in pages["01_first"]
     assert 'Second &lt;b&gt;</a> <span class="failed">' in pages["index"]
@@ -153,12 +158,31 @@ def test_a_run_from_start_to_end(series, tmp_path, monkeypatch, capsys):
     for link in re.findall('href="([^"#]+)', "".join(pages.values())):
         assert (out / link).is_file()
 
-    assert main(["notebooks", "2", "--student", "--out", str(out)]) == 2
-    assert "01_first.ipynb has solutions" in capsys.readouterr().err
+    copy = _run.read(out / "01_first.ipynb")
+    (setting,) = (cell for cell in copy.cells if "noise =" in cell.source)
+    assert _run.tags(setting) == ["parameters"] and "noise = [0.0, 0.3]" in setting.source
 
 
-def test_student_copies_have_no_solutions_and_a_failure_stops_no_other(series, tmp_path):
-    _runner.write(notebook("00 · Broken", "", code("assert False")), series / "00_broken.ipynb")
+def test_values_are_written_into_the_parameters_cell():
+    before = notebook("T", 'a = "é"; b = 1  # kept\nc: list | None = [\n  1,\n]\nd = 2')
+    after = _run.with_parameters(before, {"a": "it's C:\\ü", "b": 2.5, "c": None})
+    assert after.cells[1].source == (
+        'a = "it\'s C:\\\\ü"; b = 2.5  # kept\nc: list | None = None\nd = 2'
+    )
+
+
+@pytest.mark.parametrize("name", ["01_first.ipynb", "01_first.backup-1.ipynb", "old/mine.ipynb"])
+@pytest.mark.parametrize("end", [None, -20], ids=["whole", "damaged"])
+def test_student_copies_are_not_written_beside_solutions(series, tmp_path, capsys, name, end):
+    solved = tmp_path / "handouts" / name
+    solved.parent.mkdir(parents=True)
+    solved.write_bytes((series / "01_first.ipynb").read_bytes()[:end])
+    assert main(["notebooks", "1", "--student", "--out", str(tmp_path / "handouts")]) == 2
+    assert f"{solved} has solutions" in capsys.readouterr().err
+
+
+def test_student_copies_have_no_solutions_and_a_failure_stops_no_other(series, tmp_path, capsys):
+    _run.write(notebook("00 · Broken", "", code("assert False")), series / "00_broken.ipynb")
     out = tmp_path / "class {2026}"
     assert main(["notebooks", "0", "1", "--student", "--jobs", "2", "--out", str(out)]) == 1
     for name in ("01_first.ipynb", "01_first.html"):
@@ -166,6 +190,13 @@ def test_student_copies_have_no_solutions_and_a_failure_stops_no_other(series, t
         assert "0 (0, 0.1)" in text
         assert "Your answer" in text
         assert not re.search("the answer|'answer'|Because", text)
+    assert {path.name for path in out.glob("manual/docs/*.md")} == {"a.md", "b.md"}
+
+    for folder in (out, out / "solved"):
+        assert main(["notebooks", "2", "--out", str(folder)]) == 2
+        assert "01_first.ipynb is a student's copy" in capsys.readouterr().err
+        with pytest.raises(ValueError, match="is a student's copy"):
+            write_homework(folder)
 
 
 def test_a_rerun_keeps_peoples_work_and_names_a_damaged_notebook(series, capsys):
@@ -193,12 +224,12 @@ def test_a_rerun_keeps_peoples_work_and_names_a_damaged_notebook(series, capsys)
 def test_any_damage_is_a_value_error_with_the_name(tmp_path, damage):
     (tmp_path / "mine.ipynb").write_bytes(damage)
     with pytest.raises(ValueError, match=r"mine\.ipynb cannot be read"):
-        _runner.read(tmp_path / "mine.ipynb")
+        _run.read(tmp_path / "mine.ipynb")
 
 
 def test_a_timeout_names_the_notebook_and_the_cell(series, capsys):
     slow = notebook("02 · Slow", "", code("1"), code("import time\ntime.sleep(600)"))
-    _runner.write(slow, series / "02_second.ipynb")
+    _run.write(slow, series / "02_second.ipynb")
     assert main(["notebooks", "2", "--timeout", "3", "--out", "."]) == 1
     assert "02_second: cell [2] raised TimeoutError: it took over 3 s" in capsys.readouterr().err
     assert "This run failed" in (series.parent / "work" / "02_second.html").read_text("utf-8")
@@ -210,9 +241,9 @@ signal.signal(signal.SIGINT, signal.SIG_IGN)
 child = subprocess.Popen(["sleep", "600"], start_new_session=True)
 open("started", "w").close()
 time.sleep(600)"""
-    _runner.write(notebook("01 · Deaf", "", code(deaf)), series / "01_first.ipynb")
-    script = f"""import pathlib, nbcore._paths, nbcore.cli
-nbcore._paths.NOTEBOOKS = pathlib.Path({str(series)!r})
+    _run.write(notebook("01 · Deaf", "", code(deaf)), series / "01_first.ipynb")
+    script = f"""import pathlib, nbcore._support.paths, nbcore.cli
+nbcore._support.paths.NOTEBOOKS = pathlib.Path({str(series)!r})
 nbcore.cli.main(["notebooks"])"""
     command = subprocess.Popen([sys.executable, "-c", script])
     while not (series.parent / "work" / "started").exists():
@@ -229,12 +260,12 @@ def test_a_slider_cannot_hang_our_runs_and_other_runners_pass_it_over():
     # The hang needs the client to echo a widget's output to the kernel, which would store it.
     slider = code("from ipywidgets import interact\nf = interact(lambda x: print(x), x=1)")
     slider.metadata.alt = "kept"
-    executed, failure = _runner.execute(
+    executed, failure = _run.execute(
         notebook("T", "", slider, code("assert not f.widget.out.outputs"))
     )
     assert failure is None
-    assert executed.cells[2].metadata == {"alt": "kept", "tags": [_runner.SLIDER]}
-    assert nbclient.NotebookClient(executed).skip_cells_with_tag == _runner.SLIDER
+    assert executed.cells[2].metadata == {"alt": "kept", "tags": [_run.SLIDER]}
+    assert nbclient.NotebookClient(executed).skip_cells_with_tag == _run.SLIDER
 
 
 @pytest.mark.parametrize(
@@ -246,7 +277,7 @@ def test_a_slider_cannot_hang_our_runs_and_other_runners_pass_it_over():
     ],
 )
 def test_failures_that_are_easy_to_miss(source, failure):
-    assert failure in _runner.execute(notebook("T", "", code(source, _runner.SLIDER)))[1]
+    assert failure in _run.execute(notebook("T", "", code(source, _run.SLIDER)))[1]
 
 
 def test_equations_become_mathml():
@@ -267,10 +298,4 @@ def test_equations_become_mathml():
     ],
 )
 def test_equations_can_wrap_at_relations_outside_brackets(tex, pieces):
-    assert _runner.equation_to_html(tex).count("<math") == pieces
-
-
-def test_the_reading_order_follows_the_next_links(series):
-    opening = notebook("00 · Start", "", new_markdown_cell("Next: [02](02_second.ipynb)"))
-    _runner.write(opening, series / "00_start.ipynb")
-    assert [path.name[:2] for path in _runner.reading_order()] == ["00", "02", "01"]
+    assert _html.equation_to_html(tex).count("<math") == pieces

@@ -32,7 +32,7 @@ from nbcore import (
     set_scores,
 )
 from nbcore.sets import SCORERS, best_sets, predict_sets
-from nbcore.sets._threshold import corrected_threshold
+from nbcore.sets._wrappers import corrected_threshold
 
 
 def blobs(n, seed=0, k=4):
@@ -53,7 +53,13 @@ class Given(ClassifierMixin, BaseEstimator):
 
 
 @pytest.mark.filterwarnings("ignore:too few rows")
-@parametrize_with_checks([UtilitySets(LaplaceNB()), ConformalSets(GaussianNB(), 0.9, 0.1, cv=2)])
+@parametrize_with_checks(
+    [
+        UtilitySets(LaplaceNB()),
+        ConformalSets(GaussianNB(), 0.9, 0.1, cv=2),
+        ConformalSets(GaussianNB(), by_class=True, cv=2),
+    ]
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -64,6 +70,7 @@ def test_measures_by_hand():
         "u65": (1 + 0.65 + 1.6 / 3 - 0.6 / 9) / 6,
         "u80": (1 + 0.8 + 2.2 / 3 - 1.2 / 9) / 6,
         "coverage": 3 / 6,
+        "worst_class_coverage": 0,
         "determinacy": 2 / 6,
         "size": 9 / 6,
         "single_accuracy": 1 / 2,
@@ -82,7 +89,7 @@ def test_measures_by_hand():
 @pytest.mark.parametrize(
     ("y", "sets", "message"),
     [
-        ([1, 2], [{"1"}, {"2"}], "both text or both numbers"),
+        ([1, 2], [{"a"}, {"b"}], "both text or both numbers"),
         (["a"], [{"a"}, {"b"}], "got 1 and 2"),
         ([], [], "got 0 and 0"),
         (["a", None], [{"a"}, {"b"}], "row 1 of y has no class"),
@@ -176,17 +183,59 @@ def test_the_correction_covers_the_true_class_with_smaller_sets():
     assert model.noise_rate == model.noise_rate_ == 0.3
 
 
+def test_by_default_overlap_is_not_taken_for_noise():
+    model = ConformalSets(RobustNB(), cv=2).fit(*blobs(150))
+    assert model.noise_rate_ == 0 < model.estimator_.noise_rate_
+
+
+def imbalanced(n, seed, share):
+    rng = np.random.default_rng(seed)
+    y = (rng.random(n) < share).astype(int)
+    return rng.normal(y[:, None], size=(n, 1)), y
+
+
+@pytest.mark.parametrize(("share", "rate"), [(0.05, 0), (0.15, 0.1)])
+def test_by_class_covers_a_rare_class_too(share, rate):
+    (X, y), (new, truth) = imbalanced(8000, 0, share), imbalanced(20_000, 1, share)
+    y = add_label_noise(y, rate, random_state=0)
+    model = ConformalSets(LogisticRegression(), noise_rate=rate, by_class=True).fit(X, y)
+    sets = model.predict_set(new)
+    covered = [sets[c][truth == c].mean() for c in (0, 1)]
+    assert (
+        set_scores(truth, sets)["worst_class_coverage"]
+        == min(covered)
+        == pytest.approx(0.9, abs=0.03)
+    )
+    assert SCORERS["worst_class_coverage"](model.recalibrated(by_class=False), new, truth) < 0.5
+
+
+def test_a_class_threshold_is_the_conformal_quantile_of_its_own_rows():
+    proba, y = np.random.default_rng(0).dirichlet([1] * 3, 67), np.repeat([0, 1, 2], [40, 19, 8])
+    model = ConformalSets(Given().fit(proba, y), by_class=True, cv="prefit")
+    with pytest.warns(
+        UserWarning, match=r"needs 9 .* each class, so every set holds \[2\]"
+    ) as said:
+        model.fit(proba, y)
+    expected = [np.sort(1 - proba[y == c, c])[rank - 1] for c, rank in enumerate([37, 18])]
+    assert model.threshold_.tolist() == [*expected, math.inf] and model.predict_set(proba)[2].all()
+    assert said[0].filename == __file__
+
+
 def test_the_estimated_rate_is_the_estimators_own():
     X, y = blobs(150)
-    model = ConformalSets(make_pipeline(StandardScaler(), RobustNB()), cv=2).fit(X, y)
+    model = ConformalSets(make_pipeline(StandardScaler(), RobustNB()), 0.9, "estimated", cv=2).fit(
+        X, y
+    )
     assert model.noise_rate_ == model.estimator_[-1].noise_rate_ > 0
     assert model.threshold_ == model.recalibrated(noise_rate=model.noise_rate_).threshold_
 
 
-def test_groups_keep_copies_from_vouching_for_each_other():
+def test_groups_keep_duplicates_from_vouching_for_each_other():
     X, y = blobs(60)
     X, y, groups = X.repeat(4, axis=0), y.repeat(4), np.arange(60).repeat(4)
     model = ConformalSets(KNeighborsClassifier(1), 0.9, 0)
+    assert model.fit(X, y).threshold_ == 1
+    X = X + np.random.default_rng(0).normal(0, 0.01, X.shape)  # near copies need their groups
     assert model.fit(X, y).threshold_ == 0 and model.fit(X, y, groups).threshold_ == 1
 
 
@@ -226,7 +275,8 @@ def test_calibration_rows_of_an_unknown_class_are_misses():
         (UtilitySets(GaussianNB), r"write GaussianNB\(\)"),
         (UtilitySets(GaussianNB(), "u70"), "utility must be 'u65' or 'u80'"),
         (ConformalSets(NaiveCredalClassifier()), "needs an estimator with probabilities"),
-        (ConformalSets(GaussianNB()), "GaussianNB estimates none"),
+        (ConformalSets(GaussianNB(), 0.9, "estimated"), "GaussianNB estimates none"),
+        (ConformalSets(GaussianNB(), by_class="no"), "by_class must be True or False"),
         *((ConformalSets(GaussianNB(), c, 0), "coverage must") for c in (0, 1, 90, np.nan, "0.9")),
         (ConformalSets(GaussianNB(), 0.9, 0.75), "below 0.75"),
         (ConformalSets(GaussianNB(), 0.9, 30), "noise_rate.*write 0.3"),
@@ -241,3 +291,9 @@ def test_refusals(model, message):
         model.fit(*blobs(40))
     with pytest.raises(NotFittedError):
         model.predict_set(blobs(2)[0])
+
+
+def test_labels_match_whatever_their_case_unless_the_case_tells_classes_apart():
+    assert set_scores(["ILL", "well"], [{"ill"}, {"ill"}])["coverage"] == 0.5
+    assert set_scores(["1", "2"], [1, 2])["coverage"] == 1
+    assert set_scores(["a", "A"], ["a", "a"])["coverage"] == 0.5

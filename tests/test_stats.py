@@ -12,7 +12,7 @@ from hypothesis.extra.numpy import arrays
 from scipy import stats
 
 from nbcore import plots
-from nbcore._paths import DATA
+from nbcore._support.paths import DATA
 from nbcore.stats import (
     bayesian_signed_rank,
     corrected_t_test,
@@ -155,6 +155,13 @@ def test_two_methods_get_the_exact_wilcoxon_p():
     table = pd.DataFrame({"A": np.arange(1, 7), "B": 0})
     assert holm_test(table, test="wilcoxon").p_holm.item() == 0.03125
     assert friedman_test(table).statistic == 6
+
+
+@pytest.mark.parametrize("ties", [0, 9, 10, 70])
+@pytest.mark.parametrize("wins", [[1, 1, 1, 1], [1, 2, 3, 4], [1] * 20])
+def test_ties_do_not_change_the_wilcoxon_p(wins, ties):
+    table = pd.DataFrame({"A": wins + [0] * ties, "B": 0})
+    assert holm_test(table, test="wilcoxon").p.item() == 2 / 2 ** len(wins)
 
 
 def test_wilcoxon_need_not_follow_the_ranks():

@@ -7,8 +7,8 @@ import pytest
 from nbcore import load_dataset
 from nbcore.datasets import catalog
 from nbcore.papers import imnb, noise
-from nbcore.papers._experimenter import Experimenter
-from nbcore.papers.noise._kinds import count_mistakes, run_kinds
+from nbcore.papers._running import Experimenter
+from nbcore.papers.noise import count_mistakes, run_kinds
 
 KEYS = ["kind", "dataset", "noise"]
 
@@ -77,6 +77,12 @@ def test_writing_keeps_the_scores_and_leads_with_the_verdict(study, tmp_path):
     page = small.write(tmp_path)[-1].read_text()
     assert page.index("The best m grows with the noise.") < page.index("<table")
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "accuracy.csv"), rows)
+
+
+def test_a_run_without_the_crowds_sets_has_a_page(study, tmp_path):
+    rows = study.accuracy.query("kind in ['clean', 'uniform'] and dataset in ['iris', 'wine']")
+    page = noise.Reproduction(rows, count_mistakes([])).write(tmp_path)[-1].read_text()
+    assert "on 2 of its data sets" in page and "by a crowd" not in page
 
 
 def test_what_was_not_run_is_refused(study):

@@ -7,11 +7,18 @@ from sklearn.metrics import f1_score, roc_auc_score
 
 from nbcore import RobustNB, WekaStratifiedKFold, holm_test, load_dataset
 from nbcore.papers import imnb, robust
-from nbcore.papers._detection import detection_f1, true_rate
-from nbcore.papers._experimenter import KEYS, Experimenter
-from nbcore.papers.robust import _experiments
+from nbcore.papers._running import (
+    KEYS,
+    Experimenter,
+    detection_auc,
+    detection_f1,
+    noise_rate,
+    true_rate,
+)
 
 ONE_RUN = {"cv": 10, "noise_model": imnb.paper_noise}
+SCORERS = {"accuracy": "accuracy", "neg_log_loss": "neg_log_loss"}
+SCORERS |= {"noise_rate": noise_rate, "auc": detection_auc}
 # An optimiser's last digits differ between processors, and may tip a row that was a near tie.
 TOLERANCE = {"accuracy": 0.15, "log_loss": 2e-3, "noise_rate": 2e-3, "auc": 2e-3}
 
@@ -25,7 +32,7 @@ def assert_stored(fresh, tolerance=TOLERANCE):
 
 
 def first_run(names):
-    datasets, scoring = [load_dataset(name) for name in names], _experiments._scorers(0.3)
+    datasets, scoring = [load_dataset(name) for name in names], SCORERS
     methods = {"RobustNB": RobustNB()}
     means = Experimenter().means(methods, datasets, noise=0.3, scoring=scoring, **ONE_RUN)
     return means.assign(experiment="one run", log_loss=-means["neg_log_loss"])
@@ -44,7 +51,7 @@ def test_the_measures_of_detection_equal_scikit_learns():
         "auc": roc_auc_score(wrong, model.label_error_proba_),
         "f1": f1_score(wrong, model.label_error_proba_ > 0.5),
     }
-    scoring = _experiments._scorers(0.3) | {"f1": detection_f1, "true_rate": true_rate}
+    scoring = SCORERS | {"f1": detection_f1, "true_rate": true_rate}
     design = {**ONE_RUN, "cv": [(train, test)], "noise": 0.3, "scoring": scoring}
     means = Experimenter().means({"RobustNB": RobustNB()}, [data], **design)
     assert means.loc[0, list(expected)].to_dict() == pytest.approx(expected)
@@ -67,12 +74,12 @@ def test_duplicates_are_on_one_side_of_the_split():
 
 
 def test_every_experiment_on_one_starter_set(monkeypatch):
-    monkeypatch.setattr(_experiments, "NOISE", [0.3])  # a sample: one rate, and no forest
-    monkeypatch.setattr(_experiments, "ENDS", [0.3])
-    logistic = {"Logistic regression": _experiments.untuned_rivals()["Logistic regression"]}
-    monkeypatch.setattr(_experiments, "untuned_rivals", lambda: logistic)
-    fresh = _experiments.run_experiments(Experimenter(), [load_dataset("iris")])
-    assert set(fresh["experiment"]) == set(_experiments.EXPERIMENTS)
+    monkeypatch.setattr(robust, "NOISE", [0.3])  # a sample: one rate, and no forest
+    monkeypatch.setattr(robust, "ENDS", [0.3])
+    logistic = {"Logistic regression": robust.untuned_rivals()["Logistic regression"]}
+    monkeypatch.setattr(robust, "untuned_rivals", lambda: logistic)
+    fresh = robust.run_experiments(Experimenter(), [load_dataset("iris")])
+    assert set(fresh["experiment"]) == set(robust.EXPERIMENTS)
     assert_stored(fresh)
 
 
@@ -84,7 +91,7 @@ def test_the_first_run_on_larger_sets(full_data):
     assert_stored(first_run(["anneal", "segment"]))
 
 
-def test_the_stored_results_meet_the_goals():
+def test_the_stored_results_put_robust_nb_ahead_of_imnb():
     study = robust.stored()
     assert (study.means().loc["RobustNB"] >= [83.0, 82.0, 81.0, 79.9]).all()
     tests = study.against_imnb()
@@ -105,6 +112,14 @@ def test_writing_keeps_the_scores_and_shows_every_table(tmp_path):
     assert f"{study.table(0.3)['RobustNB'].mean():.2f}" in study.summary()
 
 
+def test_a_summary_prints_a_column_of_both_numbers_and_text():
+    class Mixed(robust.Reproduction):
+        def _tables(self):
+            return {"mixed": ("Mixed", pd.DataFrame({"p": [0.126, "< 0.001"]}), 2)}
+
+    assert Mixed(robust.stored().scores).summary().split()[-5:] == ["0", "0.13", "1", "<", "0.001"]
+
+
 def test_a_table_that_was_not_measured_is_refused():
-    with pytest.raises(ValueError, match=r"at noise \[0.0, 0.3\]; got 0.1"):
+    with pytest.raises(ValueError, match=r"one of \[0.0, 0.3\]; got 0.1"):
         robust.stored().table(0.1, experiment="one run")

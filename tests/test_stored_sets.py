@@ -8,7 +8,8 @@ import pytest
 
 from nbcore import Dataset, LaplaceNB, NaiveCredalClassifier, load_dataset
 from nbcore.papers import sets
-from nbcore.papers.sets._experiments import KEYS, METHODS, run_experiments
+from nbcore.papers._running import Experimenter
+from nbcore.papers.sets import KEYS, METHODS, run_experiments
 
 
 @pytest.fixture(scope="module")
@@ -17,9 +18,9 @@ def stored():
 
 
 def recomputed_equals_stored(stored, dataset, noise):
-    fresh, failures = run_experiments([dataset], (noise,))
+    fresh = run_experiments(run := Experimenter(), [dataset], (noise,))
     kept = stored.scores.set_index(KEYS).drop(columns="suite").loc[fresh.set_index(KEYS).index]
-    assert failures.empty
+    assert run.failures.empty
     # An optimiser's last digits differ between machines, and can move a row across a threshold.
     assert fresh.set_index(KEYS).to_numpy() == pytest.approx(
         kept.to_numpy(), abs=0.015, nan_ok=True
@@ -71,3 +72,24 @@ def test_learning_curves_by_hand():
     assert curves["single_accuracy"].tolist() == pytest.approx([np.nan, 1], nan_ok=True)
     with pytest.raises(ValueError, match="more than the 40 training rows"):
         sets.learning_curves(LaplaceNB(), data, sizes=[41], cv=3)
+
+
+class FailsWithoutRowZero(LaplaceNB):
+    def fit(self, X, y):
+        if 0 not in X.index:
+            raise ValueError("no row 0")
+        return super().fit(X, y)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_failed_fold_is_not_left_out_of_a_mean(stored):
+    iris = load_dataset("iris")
+    curves = sets.learning_curves(FailsWithoutRowZero(), iris, sizes=[100], noise=[0], cv=3)
+    assert curves.shape == (1, 3) and curves.isna().all(axis=None)
+    scores = stored.scores.copy()
+    scores.loc[(scores["dataset"] == "iris") & (scores["method"] == "Credal"), sets.MEASURES] = (
+        np.nan
+    )
+    failed = replace(stored, scores=scores)
+    assert failed.means(0.0)["u65"].isna().tolist() == [name == "Credal" for name in METHODS]
+    assert failed.open_rows().isna().all(axis=None)

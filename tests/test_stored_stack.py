@@ -7,9 +7,8 @@ from sklearn.metrics import f1_score, roc_auc_score
 
 from nbcore import RobustStack, add_label_noise, load_dataset
 from nbcore.papers import stack
-from nbcore.papers._experimenter import Experimenter
-from nbcore.papers.stack import _experiments
-from nbcore.papers.stack._examined import MEMBERS, ExaminedStack, cleanlab_scorers
+from nbcore.papers._running import Experimenter
+from nbcore.papers.stack import BASE_CLASSIFIERS, CachingStack, cleanlab_scorers
 
 # The trees' random numbers are scikit-learn's to change; one of wine's rows is 0.56 points.
 TOLERANCE = {"accuracy": 2.5, "true_rate": 1e-4, "noise_rate": 0.02, "auc": 0.02, "f1": 0.04}
@@ -21,25 +20,26 @@ def study():
 
 
 def test_uniform_noise_on_one_starter_set(study, monkeypatch):
-    quick = {k: v for k, v in _experiments.rivals("uniform").items() if k != "Tuned forest"}
-    monkeypatch.setattr(_experiments, "rivals", lambda condition: quick)
+    quick = {k: v for k, v in stack.rivals("uniform").items() if k != "Tuned forest"}
+    monkeypatch.setattr(stack, "rivals", lambda condition: quick)
     run = Experimenter()
-    fresh = _experiments.run_condition(run, "uniform", [load_dataset("wine")]).set_index("method")
+    fresh = stack.run_condition(run, "uniform", [load_dataset("wine")]).set_index("method")
     stored = study.scores.query("condition == 'uniform' and dataset == 'wine'").set_index("method")
-    assert run.failures.empty and {f"without {member}" for member in MEMBERS} < set(fresh.index)
+    assert run.failures.empty
+    assert {f"without {name}" for name in BASE_CLASSIFIERS} < set(fresh.index)
     for measure, atol in TOLERANCE.items():
         expected = stored.loc[fresh.index, measure]
         pd.testing.assert_series_equal(fresh[measure], expected, rtol=0, atol=atol)
 
 
-def test_cleanlab_gets_a_members_out_of_fold_probabilities():
+def test_cleanlab_gets_a_classifiers_out_of_fold_probabilities():
     find = pytest.importorskip("cleanlab.filter").find_label_issues
     iris = load_dataset("iris")
     y = add_label_noise(iris.y, 0.3, random_state=0)
     given, wrong = y.cat.codes.to_numpy(int), (y != iris.y).to_numpy()
     proba = RobustStack(random_state=0).fit(iris.X, y).out_of_fold_proba_["kernel ridge"]
-    model, scorers = ExaminedStack(random_state=0).fit(iris.X, y), cleanlab_scorers()
-    found = [scorers[f"{m}: cleanlab on kernel ridge"](model, 0, 0, wrong) for m in ("auc", "f1")]
+    model, scorers = CachingStack(random_state=0).fit(iris.X, y), cleanlab_scorers()
+    found = [scorers[f"cleanlab on kernel ridge: {m}"](model, 0, 0, wrong) for m in ("auc", "f1")]
     auc = roc_auc_score(wrong, -proba[np.arange(len(y)), given])
     assert found == pytest.approx([auc, f1_score(wrong, find(given, proba, n_jobs=1))], abs=1e-3)
 
@@ -61,8 +61,8 @@ def test_the_tables_follow_from_the_scores(study):
     found = study.detection()["crowd"]
     error = (ours["noise_rate"] - ours["true_rate"]).abs().mean()
     assert found["rate_error", "RobustStack"] == pytest.approx(error)
-    best = max(rows.loc[f"cleanlab on {member}", "f1"].mean() for member in MEMBERS)
-    assert found["f1", "cleanlab, best member"] == pytest.approx(best)
+    best = max(rows.loc[f"cleanlab on {name}", "f1"].mean() for name in BASE_CLASSIFIERS)
+    assert found["f1", "cleanlab, best classifier"] == pytest.approx(best)
 
 
 def test_writing_keeps_the_scores_and_leads_with_the_verdict(study, tmp_path):

@@ -8,7 +8,6 @@ from sklearn.model_selection import GridSearchCV
 
 import nbcore
 from nbcore.papers import imnb, tuning
-from nbcore.papers.tuning import _experiment, _reproduction
 
 KEYS = ["rule", "dataset", "noise"]
 
@@ -26,7 +25,7 @@ def test_the_stored_results_are_complete(stored):
 
 def test_a_fresh_run_writes_the_stored_rows(stored, monkeypatch, tmp_path):
     # Glass has numbers to cut, and a declared class without rows.
-    monkeypatch.setattr(_reproduction, "load", lambda *_: [nbcore.load_dataset("glass")])
+    monkeypatch.setattr(tuning, "load", lambda *_: [nbcore.load_dataset("glass")])
     tuning.reproduce(progress=False).write(tmp_path)
     for name in ("accuracy", "choices"):
         fresh = pd.read_csv(tmp_path / f"{name}.csv").set_index(KEYS)
@@ -36,7 +35,7 @@ def test_a_fresh_run_writes_the_stored_rows(stored, monkeypatch, tmp_path):
 def test_grid_search_makes_the_stored_choice(stored):
     data = nbcore.load_dataset("glass")
     train, _ = next(nbcore.WekaStratifiedKFold(10).split(data.X, data.y))
-    tuned = _experiment.methods()["ImNB"]
+    tuned = tuning.methods()["ImNB"]
     classes = list(data.y.cat.categories)
     rule = nbcore.ImpreciseMEstimateNB(classes=classes)
     search = GridSearchCV(rule, tuned.param_grid, cv=tuned.cv, refit=False)

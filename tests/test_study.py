@@ -16,6 +16,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 from sklearn.metrics import accuracy_score, get_scorer, log_loss, make_scorer, roc_auc_score
 from sklearn.model_selection import GridSearchCV, KFold, LeaveOneOut, ShuffleSplit, cross_val_score
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
@@ -26,20 +27,20 @@ from nbcore import (
     LaplaceNB,
     MEstimateNB,
     MixedNB,
+    TunedNB,
     WekaStratifiedKFold,
     add_label_noise,
     load_dataset,
     run_study,
 )
-from nbcore._progress import _someone_is_watching
-from nbcore.naive_bayes import shares_counts
+from nbcore._support.workers import _someone_is_watching
 from nbcore.papers import imnb
 
 IRIS, WINE = load_dataset("iris"), load_dataset("wine")
 
 
 def awkward():
-    """Text seen in one row only, gaps, a class of one row, an empty class and a classless row."""
+    """Text seen in one row only, missing values and labels, a lone and an empty class."""
     rng = np.random.default_rng(1)
     y = pd.Categorical([*rng.choice(["z", "a"], 58), "lone", None], ["z", "none", "a", "lone"])
     X = pd.DataFrame(
@@ -56,18 +57,42 @@ def awkward():
 
 @pytest.mark.parametrize("protocol", ["published", "corrected"])
 @pytest.mark.parametrize("scoring", ["accuracy", "neg_log_loss"])
-def test_shared_counts_equal_fitting_each_method(protocol, scoring):
+def test_shared_counts_equal_fitting_each_method(protocol, scoring, monkeypatch):
     methods = imnb.methods(protocol)
     methods = {n: m for n, m in methods.items() if "m=" not in n or n[-3:] in ("=1)", "=8)")}
     piped = {name: make_pipeline(method) for name, method in methods.items()}
-    assert all(map(shares_counts, methods.values())) and not any(map(shares_counts, piped.values()))
     data = [awkward(), load_dataset("glass"), load_dataset("hepatitis")]
     options = {"noise": [0, 0.3], "cv": 4, "scoring": scoring, "classes": "declared"}
-    assert_frame_equal(
-        run_study(methods, data, **options).scores,
-        run_study(piped, data, **options).scores,
-        rtol=1e-9,
-    )
+    fitted = run_study(piped, data, **options).scores
+    monkeypatch.setattr(MixedNB.__base__, "fit", None)
+    assert_frame_equal(run_study(methods, data, **options).scores, fitted, rtol=1e-9)
+
+
+@pytest.mark.parametrize(("usual", "rare"), [("ill", "ILL"), ("1", "01"), ("a b", " a  b")])
+def test_a_level_spelt_in_two_ways_scores_as_in_a_fit(usual, rare):
+    X = pd.DataFrame({"state": [rare] + [usual] * 4 + ["well"] * 7})
+    y, cv = np.array(list("BBBBBAAAAAAA")), [(np.r_[1:12], np.r_[0])]
+    assert cross_val_score(MEstimateNB(), X, y, cv=cv) == [1]  # as unseen, it would get the prior
+    assert run_study({"m": MEstimateNB()}, (X, y), cv=cv).scores["score"].tolist() == [1]
+    assert TunedNB(MEstimateNB(), {"m": [1, 2]}, cv=cv).fit(X, y).best_score_ == 1
+
+
+def test_ties_are_broken_in_one_order_whatever_the_scorers():
+    X, y = np.zeros((8, 1)), pd.Series(pd.Categorical(list("abababbb"), ["b", "a"]))
+    cv, own = [(np.r_[:6], np.r_[6:8])], make_scorer(accuracy_score)
+    for scoring in ("accuracy", own, {"own": own, "named": "accuracy"}):
+        scores = run_study({"m": LaplaceNB()}, (X, y), cv=cv, scoring=scoring).scores["score"]
+        assert (scores == 1).all()
+
+
+def test_a_scorer_gets_columns_in_sorted_order():
+    def first_column(model, X, y):
+        assert list(model.classes_) == list(model[-1].classes_) == ["a", "b"]
+        return (model.predict_proba(X)[0, 0] + model[-1].predict_proba(X)[0, 0]) / 2
+
+    X, y = np.zeros((5, 1)), pd.Series(pd.Categorical(list("abbbb"), ["b", "a"]))
+    methods, cv = {"m": make_pipeline(MixedNB(0))}, [(np.r_[:4], np.r_[4])]
+    assert_allclose(run_study(methods, (X, y), cv=cv, scoring=first_column).scores["score"], 0.25)
 
 
 def test_a_subclass_that_overrides_predict_is_obeyed():
@@ -310,3 +335,39 @@ def test_both_routes_take_intervals_as_classes_and_a_word_among_numbers():
     y = pd.cut(IRIS.X.iloc[:, 3], 3).to_frame()
     table = run_study({"a": MixedNB(), "b": make_pipeline(MixedNB())}, (X, y), cv=3).table()
     assert table.iloc[0, 0] == table.iloc[0, 1] > 0.8
+
+
+class WantsNumbers(ClassifierMixin, BaseEstimator):
+    """Takes only the classes 0, 1, ..., as XGBoost does, and notes none of them, like cleanlab."""
+
+    def fit(self, X, y):
+        if set(y) != set(range(len(set(y)))):
+            raise ValueError("invalid classes")
+        self.model = GaussianNB().fit(X, y)
+        return self
+
+    def predict(self, X):
+        return self.model.predict(X)
+
+    def predict_proba(self, X):
+        return self.model.predict_proba(X)
+
+
+@pytest.mark.parametrize("classes", [["c", "a", "b", "lone"], [1, 2, 3, 4], [0, 2, 3, 1]])
+@pytest.mark.parametrize("wrap", [lambda m: m, lambda m: make_pipeline(StandardScaler(), m)])
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_classifier_that_wants_numbered_classes_gets_them(classes, wrap):
+    y = np.array(classes)[np.r_[3, IRIS.y.cat.codes[1:]]]
+    options = {"cv": 2, "noise": [0, 0.2], "scoring": ["accuracy", "neg_log_loss"]}
+    found, expected = (
+        run_study({"m": wrap(model)}, (IRIS.X, y), keep_predictions=True, **options)
+        for model in (WantsNumbers(), GaussianNB())
+    )
+    assert found.failures.empty
+    assert_frame_equal(found.scores, expected.scores)
+    assert_frame_equal(found.predictions, expected.predictions)
+
+
+def test_a_fault_behind_the_numbered_classes_is_named():
+    with pytest.warns(FitFailedWarning, match="invalid classes.*numbered from 0.*NaN"):
+        run_study({"m": WantsNumbers()}, (IRIS.X.replace(5.0, np.nan), IRIS.y), cv=2)

@@ -8,8 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.ensemble import BaggingClassifier
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import BaggingClassifier, VotingClassifier
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
@@ -20,6 +22,7 @@ from sklearn.model_selection import (
 )
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, TargetEncoder
 from test_rules import Lidstone
 
 from nbcore import (
@@ -29,6 +32,7 @@ from nbcore import (
     MDLDiscretizer,
     MixedNB,
     PSOSelector,
+    RobustStack,
     TunedNB,
     load_dataset,
     run_study,
@@ -66,7 +70,8 @@ def forget():
 
 def test_twins_cannot_flatter_a_method_once_they_are_grouped():
     nearest = {"1-NN": KNeighborsClassifier(1)}
-    assert run_study(nearest, replace(COINS, groups=None), cv=10).table().iloc[0, 0] > 0.95
+    parted = run_study(nearest, replace(COINS, groups=None), cv=KFold(10, shuffle=True))
+    assert parted.table().iloc[0, 0] > 0.95
     results = run_study(nearest, COINS)
     assert 0.35 < results.table().iloc[0, 0] < 0.65
     assert results.scores.groupby("repeat")["score"].apply(tuple).nunique() == 10
@@ -104,6 +109,9 @@ def test_scikit_learns_group_splitters_work(cv):
         GridSearchCV(Spy(), {"a": [0]}),
         make_pipeline("passthrough", GridSearchCV(Spy(), {"a": [0]}, cv=KFold(3, shuffle=True))),
         TunedNB(Spy(), {"a": [0]}),
+        VotingClassifier([("search", GridSearchCV(Spy(), {"a": [0]}))]),
+        GridSearchCV(GridSearchCV(Spy(), {"a": [0]}, cv=2), {}, cv=2),
+        TunedNB(GridSearchCV(Spy(), {"a": [0]}, cv=2), {}, cv=2),
         PSONB(Spy(), n_particles=1, n_generations=1),
         PSONB(TunedNB(Spy(), {"a": [0]}, cv=2), n_particles=1, n_generations=1, cv=2),
         make_pipeline(PSOSelector(Spy(), n_particles=1, n_generations=1), MixedNB()),
@@ -116,6 +124,27 @@ def test_inner_folds_keep_groups_whole(method):
     assert not any(set(PATIENT[train]) & set(PATIENT[test]) for train, _, test in SEEN)
 
 
+@pytest.mark.parametrize("wrap", [lambda model: model, make_pipeline])
+def test_groups_reach_a_stack_under_metadata_routing(wrap):
+    methods = {"stack": wrap(RobustStack([Spy()], cv=2))}
+    with config_context(enable_metadata_routing=True):
+        data = replace(COINS, X=COINS.X + RNG.normal(size=COINS.X.shape))
+        assert run_study(methods, data, cv=2).failures.empty and len(SEEN) > 4
+    assert not any(set(PATIENT[train]) & set(PATIENT[test]) for train, _, test in SEEN)
+
+
+@pytest.mark.skipif(
+    "cv_object" not in TargetEncoder._parameter_constraints["cv"], reason="takes no folds"
+)
+@pytest.mark.parametrize("wrap", [lambda step: step, lambda s: make_column_transformer((s, [0]))])
+def test_a_target_encoder_learns_nothing_from_a_rows_own_group(wrap):
+    encoded = []
+    note = FunctionTransformer(lambda X: encoded.append(X) or X)
+    method = make_pipeline(wrap(TargetEncoder()), note, MixedNB())
+    run_study({"m": method}, replace(COINS, X=pd.DataFrame(PATIENT)), cv=2)
+    assert len(encoded) == 4 and all(np.ptp(X) < 0.2 for X in encoded)  # a leak gives 0 and 1
+
+
 def test_folds_that_groups_cannot_reach_are_pointed_out():
     method = BaggingClassifier(TunedNB(LaplaceNB(), {}), n_estimators=1)
     with pytest.warns(UserWarning, match="inner folds of TunedNB ignore the groups"):
@@ -125,12 +154,12 @@ def test_folds_that_groups_cannot_reach_are_pointed_out():
 @pytest.mark.parametrize(
     ("changes", "cv", "message"),
     [
-        ({"groups": [1, 2, 3]}, 2, "each of 150 rows; got 3"),
+        ({"groups": [1, 2, 3]}, 2, "but groups has 3"),
         ({"groups": np.arange(150) % 3}, 10, "cannot make 10 folds of 3 groups"),
-        ({"groups": [None, *range(149)]}, 2, "gap in row 0"),
+        ({"groups": [None, *range(149)]}, 2, "missing value in row 0"),
         ({"groups": np.arange(150) % 9}, KFold(3), "one group in both"),
         ({}, GroupKFold(3), "groups"),
-        ({"noisy_y": IRIS.y[:9]}, 2, "noisy_y has shape"),
+        ({"noisy_y": IRIS.y[:9]}, 2, "but noisy_y has 9"),
         ({"noisy_y": IRIS.y.cat.codes}, 2, "none of y's classes"),
     ],
 )

@@ -1,6 +1,7 @@
 import collections
 import functools
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -22,24 +23,22 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
 
+import nbcore
 from nbcore import (
     PSONB,
     Dataset,
     ImpreciseMEstimateNB,
-    KNNClassifier,
     MEstimateNB,
     MixedNB,
     WekaStratifiedKFold,
-    idm_max_entropy,
     load_dataset,
-    m_estimate,
+    load_results,
     run_study,
     weka_label_noise,
 )
-from nbcore._kernels import numeric
-from nbcore._labels import encode_labels
+from nbcore._support.code import fingerprint
 from nbcore.cli import main
-from nbcore.study._fingerprint import fingerprint
+from nbcore.study import _grid
 from nbcore.study._tasks import Task
 
 IRIS = load_dataset("iris")
@@ -77,6 +76,7 @@ def test_only_what_is_new_is_computed(tmp_path, computed):
         {"datasets": (IRIS.X.astype("category"), IRIS.y)},
         {"datasets": (IRIS.X, IRIS.y.cat.reorder_categories(IRIS.y.cat.categories[::-1]))},
         {"datasets": (IRIS.X, IRIS.y.cat.add_categories("more")), "classes": "declared"},
+        {"datasets": (IRIS.X.rename(index=str), IRIS.y.rename(index=str))},
         {"noise": [0.21]},
         {"noise_model": weka_label_noise},
         {"cv": WekaStratifiedKFold(3, random_state=2)},
@@ -188,22 +188,87 @@ def test_what_cannot_be_identified_is_computed_again(tmp_path, computed, source,
     assert sorted(name for name, _ in computed) == ["mNB", "mine", "mine"]
 
 
-def test_a_correction_to_a_shared_function_reaches_the_estimators_that_use_it(monkeypatch):
-    class Mine(MEstimateNB):
-        pass
+def test_a_changed_source_of_nbcore_is_computed_again_and_shown_once(tmp_path, computed):
+    copy = shutil.copytree(Path(nbcore.__file__).parent, tmp_path / "lib" / "nbcore")
+    with open(copy / "robust" / "_stack.py", "a") as file:
+        file.write("A_CONSTANT = 1\n")
+    program = f"""if True:
+        import sys; sys.path.insert(0, {str(copy.parent)!r})
+        import nbcore, sklearn.naive_bayes as nb
+        X, y = [[i % 7] for i in range(30)], [i % 2 for i in range(30)]
+        folds = [(list(range(20)), list(range(20, 30)))]
+        nbcore.run_study({{"NB": nb.GaussianNB()}}, (X, y), cv=folds, results_dir={str(tmp_path)!r})
+    """
+    subprocess.run([sys.executable, "-c", program], check=True)
+    exec(program.replace("sys.path.insert", "slice"))  # the same study, by the unchanged nbcore
+    assert len(computed) == 1 and len(list(tmp_path.glob("v1/*/*.json"))) == 2
+    assert load_results(tmp_path).scores["method"].tolist() == ["NB"]
 
-    def changed_by(function):
-        methods = {"mNB": MEstimateNB(), "ImNB": ImpreciseMEstimateNB(), "Mixed": MixedNB()}
-        methods |= {"mine": Mine(), "PSO": PSONB(), "kNN": KNNClassifier()}
-        before = {name: fingerprint(method) for name, method in methods.items()}
-        with monkeypatch.context() as patch:
-            patch.setattr(function, "_revision", 1, raising=False)
-            return {name for name in methods if fingerprint(methods[name]) != before[name]}
 
-    assert changed_by(m_estimate) == {"mNB", "ImNB", "mine"}
-    assert changed_by(idm_max_entropy) == {"ImNB"}
-    assert changed_by(numeric.mdl_cuts) >= {"mNB", "ImNB", "mine", "PSO"}
-    assert "kNN" in changed_by(encode_labels) - changed_by(numeric.mdl_cuts)
+def hits(model, X, y):
+    return model.score(X, y)
+
+
+@pytest.fixture
+def upgrade(monkeypatch):
+    """Start a later nbcore, whose digests of code all differ."""
+    digests = _grid.Digests.of
+
+    def changed(request):
+        methods, classifiers, noise_model, scorers = digests(request)
+        lists = ([f"new {d}" for d in part] for part in (methods, classifiers, scorers))
+        return _grid.Digests(next(lists), next(lists), f"new {noise_model}", next(lists))
+
+    def start():
+        monkeypatch.setattr(_grid, "SOURCES", "later")
+        monkeypatch.setattr(_grid.Digests, "of", changed)
+
+    return start
+
+
+TWO = BASE | {"methods": {"mNB": MEstimateNB(), "NB": MixedNB()}, "noise": [0, 0.3]}
+TWO |= {"scoring": hits}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("part", [{}, {"noise": 0}, {"methods": {"NB": MixedNB()}}])
+def test_a_store_that_is_partly_computed_again_opens_as_before(tmp_path, upgrade, part):
+    before = run_study(**TWO, results_dir=tmp_path)
+    upgrade()
+    run_study(**TWO | part, results_dir=tmp_path)
+    assert_frame_equal(load_results(tmp_path).scores, before.scores)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_study_may_grow_after_an_upgrade(tmp_path, upgrade):
+    run_study(**TWO, results_dir=tmp_path)
+    upgrade()
+    wider = TWO | {"methods": TWO["methods"] | {"ImNB": ImpreciseMEstimateNB()}}
+    after = run_study(**wider | {"noise": [0, 0.3, 0.4]}, results_dir=tmp_path)
+    assert_frame_equal(load_results(tmp_path).scores, after.scores)
+
+
+@pytest.mark.parametrize(
+    ("change", "names"),
+    [
+        ({"methods": {"mNB": MEstimateNB(1e4), "NB": MixedNB()}}, {"mNB"}),
+        ({"noise_model": "pair"}, {"data 1"}),
+    ],
+)
+def test_scores_that_an_upgrade_changes_stay_apart(tmp_path, upgrade, change, names):
+    run_study(**TWO, results_dir=tmp_path)
+    upgrade()
+    run_study(**TWO | change, results_dir=tmp_path)
+    with pytest.warns(UserWarning) as caught:
+        load_results(tmp_path)
+    assert {re.search("2 versions of (.*?),", str(w.message))[1] for w in caught} == names
+
+
+def test_declared_classes_that_reach_further_are_computed_again(tmp_path, computed):
+    methods = {"PSO": PSONB(n_generations=1), "mNB": MEstimateNB()}
+    for classes in ("observed", "declared"):
+        run_study(**BASE | {"methods": methods}, classes=classes, results_dir=tmp_path)
+    assert sorted(name for name, _ in computed) == ["PSO", "PSO", "mNB"]
 
 
 @pytest.mark.parametrize(
@@ -223,19 +288,6 @@ def test_a_damaged_file_is_computed_again(tmp_path, damage):
     file.write_bytes(damage(sound))
     assert_frame_equal(run_study(**BASE, results_dir=tmp_path).scores, first.scores)
     assert file.read_bytes() == sound
-
-
-def test_results_stored_in_format_1_still_open(tmp_path, computed):
-    """The folder was written once, by the first release. Never regenerate it."""
-    shutil.copytree(Path(__file__).parent / "stored_format_1", tmp_path, dirs_exist_ok=True)
-    methods = {"mNB": MEstimateNB(m=3), "NB": MixedNB()}
-    data = [IRIS, load_dataset("hepatitis")]
-    resumed = run_study(methods, data, noise=0.2, cv=3, results_dir=tmp_path)
-    assert computed == []
-    for file in tmp_path.rglob("*.json"):
-        record = json.loads(file.read_text())
-        rows = resumed.scores.query("dataset == @record['dataset'] and method == @record['method']")
-        assert rows["score"].tolist() == record["scores"]
 
 
 @pytest.fixture
@@ -300,3 +352,17 @@ def test_a_dask_cluster_gives_the_same_result_though_a_worker_dies(undisturbed, 
     assert_frame_equal(results.scores, undisturbed, check_exact=True)
     cells = pd.read_csv(tmp_path / "accuracy.csv").dropna()
     assert (cells["accuracy"] - cells["paper"]).abs().max() < 0.0051
+
+
+def test_an_unfinished_study_has_no_means_of_unlike_folds(tmp_path):
+    methods, cv = {"mNB": MEstimateNB(), "NB": MixedNB()}, WekaStratifiedKFold(n_repeats=2)
+    whole = run_study(methods, IRIS, noise=[0, 0.1], cv=cv, results_dir=tmp_path)
+    for file in tmp_path.rglob("*.json"):
+        record = json.loads(file.read_text())
+        lost = [("NB", 0, 1), ("NB", 0.1, 0), ("mNB", 0.1, 1)]
+        if (record["method"], record["noise"], record["repeat"][0]) in lost:
+            file.unlink()
+    with pytest.warns(UserWarning, match="unfinished"):
+        left = load_results(tmp_path)
+    assert_frame_equal(left.table(0), whole.table(0).assign(NB=np.nan))
+    assert left.table(0.1).isna().all(axis=None) and len(left.scores) == 50

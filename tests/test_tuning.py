@@ -71,3 +71,13 @@ def test_splits_may_be_masks():
     fold = np.arange(len(Y)) % 3
     cv = [(fold != i, fold == i) for i in range(3)]
     assert_as_grid_search(MEstimateNB(), {"m": [3000, 1]}, X, Y, cv=cv)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_fold_without_a_score_does_not_decide_the_choice():
+    X, y = np.c_[:20], np.arange(20) >= 10
+    usable, one_class = (np.r_[:20:2], np.r_[1:20:2]), (np.r_[2:20], np.r_[:2])
+    tuned = TunedNB(MixedNB(), {"alpha": [1, 2]}, scoring="roc_auc", cv=[usable, one_class])
+    assert tuned.fit(X, y).best_score_ == 1
+    with pytest.raises(ValueError, match="no candidate has a score"):
+        tuned.set_params(cv=[one_class]).fit(X, y)

@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from test_study_store import wait_until
 
-from nbcore import LaplaceNB, MixedNB, load_dataset, run_study
+from nbcore import LaplaceNB, MixedNB, RobustStack, load_dataset, run_study
 
 IRIS = load_dataset("iris")
 NBCORE = [sys.executable, "-c", "import sys, nbcore.cli; sys.exit(nbcore.cli.main())"]
@@ -115,3 +115,11 @@ def test_a_study_inside_a_fit_does_not_wait_for_its_own_turn():
 
     with joblib.parallel_config(backend="threading"):
         assert run_study({"m": after(study)}, IRIS, cv=2).failures.empty
+
+
+@pytest.mark.parametrize("n_jobs", [None, 2])
+def test_joblibs_multiprocessing_backend_works(n_jobs):
+    methods = {"m": after(lambda X: X), "stack": RobustStack([MixedNB()], cv=2, n_jobs=2)}
+    with joblib.parallel_config(backend="multiprocessing"):
+        results = run_study(methods, IRIS, cv=2, n_jobs=n_jobs)
+    assert_frame_equal(results.scores, run_study(methods, IRIS, cv=2).scores)

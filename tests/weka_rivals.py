@@ -81,6 +81,7 @@ def agreement(problem, answer):
         ("k-NN", nbcore.KNNClassifier(classes=classes), np.array(ibk)),
     ]:
         ours = model.fit(X.iloc[train], y.iloc[train]).predict_proba(X.iloc[test])
+        ours = ours[:, np.searchsorted(model.classes_, classes)]  # Weka keeps the declared order
         found[f"{name} probabilities"] = (abs(ours - theirs).max(axis=1) > 1e-6).sum()
         found[f"{name} classes"] = (ours.argmax(axis=1) != theirs.argmax(axis=1)).sum()
     subset = nbcore.CFSSelector().fit(X.iloc[train], y.iloc[train]).get_support(indices=True)

@@ -14,19 +14,21 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from nbformat import NotebookNode
 from sphinx.cmd.build import build_main
 
 import nbcore
-from nbcore import _runner
-from nbcore._output import printing_backups, writing_folder
+from nbcore._support.output import printing_backups, writing_folder
+from nbcore.course import _run
 
 ROOT = Path(__file__).resolve().parent.parent
 # Pages may link to any of the project's files, except keys and solved homework.
 LEFT_OUT = shutil.ignore_patterns(
     ".*", "__pycache__", "answers", "homework", "build", "nbcore-*", "out"
 )
+CODE = re.compile(r"(\[)?(?P<code>`(?P<name>\w*)[^`]*`)(?(1)\]\((?P<guide>[^)]+)\))")
 INHERITED = ":inherited-members: BaseEstimator, _MetadataRequester, _SetOutputMixin, tuple"
 
 
@@ -44,41 +46,64 @@ def for_the_site(notebook: NotebookNode) -> NotebookNode:
             tags.append("hide-cell")
             what = "solution" if "solution" in tags else "check"
             options |= {"code_prompt_show": f"Show the {what}", "code_prompt_hide": "Hide it"}
-        elif _runner.SLIDER in tags:
+        elif _run.SLIDER in tags:
             cell.source += "  # in Jupyter, this shows a slider"
         cell.metadata.mystnb = options
     return notebook
 
 
-def reference() -> dict[str, str]:
-    """Return a page for each public module, with the public names that it defines."""
+def public_names() -> dict[Any, str]:
+    """Return each public class and function, with its shortest import."""
     found = (module.name for module in pkgutil.walk_packages(nbcore.__path__, "nbcore."))
-    modules = ["nbcore", *(name for name in found if "._" not in name)]
-    pages, seen = {}, set()
-    for name in modules:  # a name is shown by its shortest import
+    names: dict[Any, str] = {}
+    for name in ["nbcore", *(name for name in found if "._" not in name)]:
         module = importlib.import_module(name)
-        for member in sorted(getattr(module, "__all__", []), key=str.lower):
-            value = getattr(module, member)
-            if not callable(value) or value in seen:
-                continue
-            seen.add(value)
-            home = value.__module__.split("._")[0]
-            pages.setdefault(home, f"{home}\n{'=' * len(home)}\n\n.. automodule:: {home}\n")
-            if inspect.isclass(value):
-                pages[home] += f"\n.. autoclass:: {name}.{member}\n   :members:\n   {INHERITED}\n"
-            else:
-                pages[home] += f"\n.. autofunction:: {name}.{member}\n"
+        for public in sorted(getattr(module, "__all__", []), key=str.lower):
+            if callable(value := getattr(module, public)):
+                names.setdefault(value, f"{name}.{public}")
+    return names
+
+
+def reference(names: dict[Any, str]) -> dict[str, str]:
+    """Return a page for each public module, with the public names that it defines."""
+    pages: dict[str, str] = {}
+    for value, name in names.items():
+        home = name.rpartition(".")[0]
+        home = value.__module__.split("._")[0] if home == "nbcore" else home
+        pages.setdefault(home, f"{home}\n{'=' * len(home)}\n\n.. automodule:: {home}\n")
+        if inspect.isclass(value):
+            pages[home] += f"\n.. autoclass:: {name}\n   :members:\n   {INHERITED}\n"
+        else:
+            pages[home] += f"\n.. autofunction:: {name}\n"
     return dict(sorted(pages.items()))
+
+
+def with_reference_links(line: str, names: dict[Any, str]) -> str:
+    """Link the names in a line of the API page. A table's row may begin with their package."""
+    package = re.match(r"\| `(nbcore[\w.]+)` \|", line)
+    module = importlib.import_module(package[1] if package else "nbcore")
+
+    def link(code: re.Match[str]) -> str:
+        value = getattr(module, code["name"], None)
+        if not callable(value) or value not in names:
+            return code[0]
+        guide = f" ([guide]({code['guide']}))" if code["guide"] else ""
+        return f"[{code['code']}](#{names[value]}){guide}"
+
+    return CODE.sub(link, line)
 
 
 def gather(source: Path) -> None:
     """Lay out the site's sources as in the project, so that their links hold."""
     shutil.copytree(ROOT, source, ignore=LEFT_OUT)
-    course = [f"notebooks/{path.name}" for path in _runner.reading_order()]
+    course = [f"notebooks/{path.name}" for path in _run.choose()]
     for name in course:
-        _runner.write(for_the_site(_runner.read(source / name)), source / name)
+        _run.write(for_the_site(_run.read(source / name)), source / name)
     (source / "reference").mkdir()
-    pages = reference()
+    names, api = public_names(), source / "docs" / "api.md"
+    lines = api.read_text("utf-8").splitlines(keepends=True)
+    api.write_text("".join(with_reference_links(line, names) for line in lines), "utf-8")
+    pages = reference(names)
     for name, text in pages.items():
         (source / "reference" / f"{name}.rst").write_text(text, "utf-8")
 
@@ -87,12 +112,12 @@ def gather(source: Path) -> None:
     as_listed = re.findall(r"\| \[[^]]*\]\((docs/[^)#]+)", readme)
     contents = {
         "Course": course,
-        "Manual": dict.fromkeys([*as_listed, *docs, "data/README.md"]),
+        "Manual": dict.fromkeys([*as_listed, *docs, "data/README.md", "CHANGELOG.md"]),
         "Reference": [f"reference/{name}.rst" for name in pages],
     }
-    for caption, names in contents.items():
+    for caption, files in contents.items():
         readme += f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n"
-        readme += "\n".join([*names, "```\n"])
+        readme += "\n".join([*files, "```\n"])
     (source / "README.md").write_text(readme, "utf-8")
 
 

@@ -11,21 +11,21 @@ import sys
 import tempfile
 from contextlib import chdir
 
-from nbcore import _runner
+from nbcore.course import _run
 
 
 def main(names: list[str]) -> int:
     """Refresh the named notebooks, or all, and return the exit status."""
     status = 0
-    for path in _runner.choose(names):
+    for path in _run.choose(names):
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             os.environ["NBCORE_DATA"] = folder
-            notebook, failure = _runner.execute(_runner.read(path))
+            notebook, failure = _run.execute(_run.read(path))
         print(f"{path.stem}: {failure or 'refreshed'}", flush=True)
         if failure:
             status = 1
         else:
-            _runner.write(notebook, path)
+            _run.write(notebook, path)
     return status
 
 

@@ -1,7 +1,7 @@
-"""Find the wrong labels in a table."""
+"""Find a table's wrong labels, combine its annotators, and measure the errors by checking rows."""
 
-from ._audit import Audit, audit_labels
-from ._audit import audit_dataset as audit_dataset
-from ._page import check_destination as check_destination
+from ._audit import audit_labels
+from ._consensus import Consensus, combine_labels
+from ._result import Audit
 
-__all__ = ["Audit", "audit_labels"]
+__all__ = ["Audit", "Consensus", "audit_labels", "combine_labels"]

@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._encoding import Features, MixedInputMixin, Schema, check_table
-from .._kernels.counting import TIE
-from .._labels import check_target
+from .._checks import all_or_nothing, check_target
+from .._compiled import TIE
+from .._docstrings import shared_docs
+from .._encoding import Features, MixedInputMixin, Schema, check_table, likeliest
 
 
+@shared_docs
 class Baseline(MixedInputMixin, ClassifierMixin, BaseEstimator, ABC):
-    """A classifier that sees nominal values as codes, and gaps and unseen values as NaN."""
+    """A classifier that sees nominal values as codes, and missing and unseen ones as NaN."""
 
     categorical_features: Any
     classes: Any
@@ -27,20 +29,9 @@ class Baseline(MixedInputMixin, ClassifierMixin, BaseEstimator, ABC):
     def _probabilities(self, values: NDArray) -> NDArray:
         """Return the probability of each class for each coded row."""
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any) -> Self:
-        """Learn from training rows.
-
-        Parameters
-        ----------
-        X : DataFrame or array-like of shape (n_rows, n_features)
-            Text, category, boolean and numeric columns, with or without gaps.
-        y : array-like of shape (n_rows,)
-            The class of each row.
-
-        Returns
-        -------
-        self
-        """
+        """Learn from training rows."""
         X = check_table(self, X, reset=True)
         self.classes_, labels = check_target(y, len(X), self.classes)
         self._schema = Schema.of(X, self.categorical_features)
@@ -50,36 +41,15 @@ class Baseline(MixedInputMixin, ClassifierMixin, BaseEstimator, ABC):
         return self
 
     def predict_proba(self, X: Any) -> NDArray:
-        """Return the probability of each class for each row.
-
-        Parameters
-        ----------
-        X : DataFrame or array-like of shape (n_rows, n_features)
-            The rows to classify. A value never seen in training counts as a gap.
-
-        Returns
-        -------
-        ndarray of shape (n_rows, n_classes)
-            Columns follow ``classes_``.
-        """
+        """Return the probability of each class; a value never seen counts as missing."""
         check_is_fitted(self)
         proba = self._probabilities(self._values(check_table(self, X, reset=False)))
         top = proba.max(axis=1, keepdims=True)
         return np.where(proba >= top - TIE, top, proba)  # rounding must not break a tie
 
     def predict(self, X: Any) -> NDArray:
-        """Return the most probable class of each row; a tie goes to the first class.
-
-        Parameters
-        ----------
-        X : DataFrame or array-like of shape (n_rows, n_features)
-            The rows to classify.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-        """
-        winners = self.predict_proba(X).argmax(axis=1)
+        """Return the most probable class of each row; a tie goes to the first of ``classes``."""
+        winners = likeliest(self.predict_proba(X), self.classes_, self.classes)
         return self.classes_[winners]
 
     def _values(self, X: Features) -> NDArray:

@@ -1,5 +1,6 @@
 """Nearest neighbours on mixed data (Aha, Kibler and Albert, 1991)."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,18 +8,20 @@ from numpy.typing import NDArray
 from sklearn.utils import gen_batches
 
 from .._checks import check_integer
-from .._kernels.baselines import squared_distances
+from .._compiled import compiled
+from .._docstrings import shared_docs
 from ._base import Baseline
 
 _DISTANCES_AT_ONCE = 2**18
 
 
+@shared_docs
 class KNNClassifier(Baseline):
     """The k nearest training rows vote, as in Weka's IBk.
 
     The distance is Euclidean. Each numeric column is scaled to [0, 1] by its range over the
-    training rows and the row to classify; nominal values differ by 0 or 1; a gap lies as far away
-    as it could. All rows tied at the k-th distance vote.
+    training rows and the row to classify; nominal values differ by 0 or 1; a missing value lies as
+    far away as it could. All rows tied at the k-th distance vote.
 
     Unlike IBk, it forgets a row once it has classified it: IBk keeps the widened ranges, so that
     its answers depend on the order of the test rows.
@@ -27,11 +30,8 @@ class KNNClassifier(Baseline):
     ----------
     n_neighbors : int, default=5
         The number of voters, k, or all the training rows if there are fewer.
-    categorical_features : "from_dtype", "all" or list, default="from_dtype"
-        Text, category and boolean columns are always nominal. To treat numeric ones so too, give
-        their names, positions or a mask.
-    classes : array-like, optional
-        All the classes, in the order that breaks ties; by default those in ``y``, sorted.
+    {categorical_features}
+    {classes}
 
     Attributes
     ----------
@@ -54,6 +54,7 @@ class KNNClassifier(Baseline):
 
     def _learn(self, values: NDArray, labels: NDArray) -> None:
         check_integer("n_neighbors", self.n_neighbors, minimum=1)
+        self._n_voters = min(self.n_neighbors, len(labels))
         self._columns, self._labels = np.ascontiguousarray(values.T), labels
         self._low, self._high = np.fmin.reduce(values), np.fmax.reduce(values)
 
@@ -65,7 +66,7 @@ class KNNClassifier(Baseline):
         queries, n = np.ascontiguousarray(values), len(self._labels)
         low, high = self._ranges(queries)
         votes = np.full((len(queries), len(self.classes_)), 1 / n)  # as in IBk, none is impossible
-        last = min(self.n_neighbors, n) - 1
+        last = self._n_voters - 1
         for rows in gen_batches(len(queries), max(1, _DISTANCES_AT_ONCE // n)):
             distances = squared_distances(
                 self._columns, self._levels >= 0, queries[rows], low[rows], high[rows]
@@ -73,3 +74,34 @@ class KNNClassifier(Baseline):
             query, voter = np.nonzero(distances <= np.partition(distances, last)[:, [last]])
             np.add.at(votes[rows], (query, self._labels[voter]), 1)
         return votes / votes.sum(axis=1, keepdims=True)
+
+
+@compiled
+def squared_distances(
+    columns: NDArray, nominal: NDArray, queries: NDArray, low: NDArray, high: NDArray
+) -> NDArray:
+    """Return the distance from each query to each row, with the ranges given for that query.
+
+    Squares are added in column order, so that ties are the same on every processor.
+    """
+    d, n = columns.shape
+    distances = np.zeros((len(queries), n))
+    for q in range(len(queries)):
+        for j in range(d):
+            x, column, total = queries[q, j], columns[j], distances[q]
+            if nominal[j]:
+                for i in range(n):
+                    total[i] += column[i] != x
+                continue
+            start, width = low[q, j], high[q, j] - low[q, j]
+            if not width > 0:
+                start, width = 0.0, np.inf  # all values of a constant column scale to 0
+            a = (x - start) / width
+            for i in range(n):
+                b = (column[i] - start) / width
+                difference = a - b
+                if math.isnan(difference):  # a missing value lies as far away as it could
+                    known = b if math.isnan(a) else a
+                    difference = 1.0 if math.isnan(known) else max(known, 1 - known)
+                total[i] += difference * difference
+    return distances

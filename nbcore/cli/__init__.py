@@ -5,19 +5,16 @@ Each subcommand's module has ``add_parser`` and ``run``, and imports the library
 """
 
 import argparse
-import codecs
 import io
 import sys
 from collections.abc import Sequence
-from typing import Any
 
 from .. import __version__
-from .._output import printing_backups
+from .._support.output import printing_backups
+from .._support.prose import as_flags
 from . import _audit, _compare, _fetch, _notebooks, _predict, _reproduce
 
 __all__ = ["main"]
-
-_SPELT_OUT = str.maketrans({"−": "-", "χ": "chi", "≤": "<=", "≥": ">=", "→": "->"})
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -33,10 +30,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     int
         The exit status: 0 on success, 1 if part of the work failed, 2 on bad input.
     """
-    codecs.register_error("nbcore", _spell_out)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a pipe under Windows-1252 has no χ or −
-            stream.reconfigure(errors="nbcore")
+            stream.reconfigure(errors="backslashreplace")
     parser = argparse.ArgumentParser(
         prog="nbcore", description="A research companion to two naive Bayes papers."
     )
@@ -49,14 +45,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         with printing_backups():
             return int(args.run(args))
     except (ValueError, OSError) as error:
-        print(f"nbcore: error: {error}", file=sys.stderr)
+        print(f"nbcore: error: {as_flags(str(error))}", file=sys.stderr)
         return 1 if isinstance(error, ChildProcessError) else 2
     except KeyboardInterrupt:
         print("nbcore: interrupted", file=sys.stderr)
         return 130
-
-
-def _spell_out(error: Any) -> tuple[str, int]:
-    """Write in ASCII the characters that a stream's encoding lacks."""
-    text = error.object[error.start : error.end].translate(_SPELT_OUT)
-    return text.encode("ascii", "backslashreplace").decode(), error.end

@@ -1,20 +1,22 @@
 """``nbcore compare``: your own data and classifier against the papers' methods."""
 
 import argparse
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
-from .._output import check_folder
 from ._options import (
     FORMATS,
     add_classifier_option,
     add_reading_options,
+    add_worker_options,
+    check_inputs,
     load_classifiers,
     plain_warnings,
     print_summary,
     reading_options,
+    workers,
 )
-from ._workers import add_worker_options, workers
 
 
 def add_parser(commands: Any) -> argparse.ArgumentParser:
@@ -23,7 +25,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
         "compare",
         help="compare classifiers under label noise on your own files",
         description="Compare your classifiers with the papers' methods under label noise, and "
-        "write report.html, scores.csv, LaTeX tables and PDF figures.",
+        "write report.html, scores.csv, and LaTeX tables and PDF figures in exports/.",
     )
     add = parser.add_argument
     files = add("files", nargs="+", type=Path, metavar="FILE", help=FORMATS)
@@ -52,13 +54,15 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
         nargs="*",
         metavar="NAME",
         help="nbcore's methods to run (default: ClassicalNB LaplaceNB mNB ImNB MixedNB RobustNB; "
-        "also PSO-NB, C4.5 and k-NN)",
+        "also PSO-NB, C4.5, k-NN, AODE, HiddenNB, TreeAugmentedNB, WeightedNB, and the noise "
+        "filters ENN+mNB, EF+mNB and IPF+mNB)",
     )
     add(
         "--noise-model",
         default="uniform",
         metavar="KIND",
-        help="uniform (default), pair, borderline, instance, or a transition matrix as a CSV file",
+        help="uniform (default), pair, borderline, instance, attribute (noise in the features), "
+        "or a transition matrix as a CSV file",
     )
     add(
         "--scoring",
@@ -67,6 +71,11 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
         metavar="NAME",
         help="one or more of accuracy (default), balanced_accuracy, neg_log_loss, roc_auc, u65 and "
         "other scorers; the advice follows the first",
+    )
+    add(
+        "--against",
+        metavar="NAME",
+        help="the method that wins and losses are counted against (default: your first, or ImNB)",
     )
     add("--folds", type=int, default=10, metavar="K", help="default: 10")
     add("--repeats", type=int, default=10, metavar="N", help="default: 10")
@@ -81,18 +90,20 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 
 def run(args: argparse.Namespace) -> int:
     """Run the subcommand. The status is 1 if a classifier failed; the report is still written."""
-    from ..noise import as_noise_model
     from ..report import compare
-    from ..study import check_rates, check_scoring
+    from ..report._comparison import check_out
+    from ..robust._noise_models import as_noise_model
+    from ..study._scoring import check_scoring
+    from ..study._tasks import check_rates
 
     files, scoring = _files(args)
     check_rates(args.noise)
     check_scoring(scoring)
     noise_model = as_noise_model(args.noise_model)
-    check_folder(args.out)
+    check_out(args.out, files)
     classifiers = load_classifiers(args.classifier)
     with plain_warnings():
-        datasets = _read(files, args)
+        datasets = _read(files, classifiers, args)
         with workers(args) as n_jobs:
             comparison = compare(
                 datasets,
@@ -106,6 +117,7 @@ def run(args: argparse.Namespace) -> int:
                 random_state=args.seed,
                 encode=not args.no_encode,
                 math=args.math,
+                against=args.against,
                 n_jobs=n_jobs,
                 results_dir=args.results_dir,
             )
@@ -127,21 +139,18 @@ def _files(args: argparse.Namespace) -> tuple[list[Path], list[str]]:
     return files, scoring
 
 
-def _read(files: list[Path], args: argparse.Namespace) -> dict[str, Any]:
-    from ..datasets import file_names, read_dataset
+def _read(files: list[Path], classifiers: dict[str, Any], args: argparse.Namespace) -> list[Any]:
+    from ..datasets._prepare import file_names, prepare
 
     targets = args.target or [None]
     if len(targets) not in (1, len(files)):
         raise ValueError("give --target once, or once for each file")
-    datasets = {}
-    for i, (name, file) in enumerate(zip(file_names(files), files, strict=True)):
-        if not file.is_file():
-            raise ValueError(f"{file}: there is no such file")
-        if file.resolve() == (args.out / "scores.csv").resolve():
-            raise ValueError(f"{file}: the results would overwrite it; choose another --out")
-        datasets[name] = read_dataset(
-            file, target=targets[i % len(targets)], **reading_options(args)
-        )
-    for dataset in datasets.values():
+    check_inputs(*files)
+    options = reading_options(args)
+    options.update(classifiers=classifiers.values(), encode=not args.no_encode, folds=args.folds)
+    datasets = []
+    for name, file, target in zip(file_names(files), files, cycle(targets)):
+        datasets += prepare({name: file}, target=target, **options)
+    for dataset in datasets:
         print_summary(dataset)
     return datasets

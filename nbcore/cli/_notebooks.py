@@ -5,10 +5,10 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-from .._output import check_folder, writing_folder
+from .._support.output import check_folder, writing_folder
 
 _TIMEOUT = 6 * 3600  # with suite="full", one cell may hold a whole study
 
@@ -19,7 +19,7 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
         "notebooks",
         help="run the notebooks into a folder, with HTML copies",
         description="Run the notebooks through papermill into a folder, with HTML copies.",
-        epilog="example: nbcore notebooks 6 8 -p suite full",
+        epilog="example: nbcore notebooks m_sweep full_comparison -p suite full",
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help="number or name (default: all)")
     parser.add_argument(
@@ -59,7 +59,9 @@ def run(args: argparse.Namespace) -> int:
     """Run the chosen notebooks; one that fails does not stop the others."""
     from joblib import effective_n_jobs
 
-    from .. import _runner
+    from ..course._handouts import check_handout_folder, check_solution_folder
+    from ..course._html import with_manual_links, write_pages
+    from ..course._run import choose, execute_all, parse_parameters, read, student_copy, write
 
     if args.jobs == 0:
         raise ValueError("--jobs must be a number of notebooks, or -1 for one a core")
@@ -67,45 +69,34 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError(
             f"--timeout must be from 0 (no limit) to 1e6 seconds; got {args.timeout:g}"
         )
-    paths = _runner.choose(args.names)
-    notebooks = {path.stem: _runner.with_manual_links(_runner.read(path)) for path in paths}
-    parameters = _runner.parse_parameters(args.parameter, notebooks)
+    paths = choose(args.names)
+    notebooks = {path.stem: with_manual_links(read(path), args.student) for path in paths}
+    parameters = parse_parameters(args.parameter, notebooks)
     out = args.out or Path("out", "student" if args.student else "notebooks")
-    if out.resolve() == paths[0].parent.resolve():
-        raise ValueError(f"--out {out} would overwrite the notebooks themselves")
-    check_folder(out)
+    check_folder(out, [path.name for path in paths], inputs=paths)
     if args.student:
-        notebooks = {name: _runner.student_copy(nb) for name, nb in notebooks.items()}
-        _check_no_solutions([out / path.name for path in _runner.choose() if path not in paths])
+        notebooks = {name: student_copy(nb) for name, nb in notebooks.items()}
+        check_handout_folder(out)
+    else:
+        check_solution_folder(out)
 
     failed = []
     jobs = effective_n_jobs(args.jobs)
-    outcomes = _runner.execute_all(notebooks, parameters, jobs=jobs, timeout=args.timeout or None)
-    with _exit_on_sigterm(), closing(outcomes):
-        for name, executed, failure, seconds in outcomes:
-            with writing_folder(out, "notebooks", keep_earlier=True) as stage:
-                _runner.write(executed, stage / f"{name}.ipynb")
+    runs = execute_all(notebooks, parameters, jobs=jobs, timeout=args.timeout or None)
+    with _exit_on_sigterm(), closing(runs):
+        for name, executed, failure, seconds in runs:
+            with writing_folder(out, "notebooks", keep_earlier=True, inputs=paths) as stage:
+                write(executed, stage / f"{name}.ipynb")
             print(f"{name} ...", "FAILED" if failure else f"ok ({seconds:.0f} s)", flush=True)
             if failure:
                 failed.append(name)
                 print(f"nbcore: {name}: {failure}", file=sys.stderr)
-        for fault in _runner.write_pages(out):
+        for fault in write_pages(out, args.student):
             print(f"nbcore: {fault}, so it has no page; run it again", file=sys.stderr)
     print(f"Open {out / 'index.html'}")
     if failed:
         print(f"nbcore: error: {', '.join(sorted(failed))} failed", file=sys.stderr)
     return 1 if failed else 0
-
-
-def _check_no_solutions(others: list[Path]) -> None:
-    from .._runner import has_solutions, read
-
-    for path in others:
-        solved = False
-        with suppress(ValueError):  # a damaged one is named later
-            solved = has_solutions(read(path))
-        if solved:
-            raise ValueError(f"{path} has solutions; give --student a folder of its own")
 
 
 @contextmanager

@@ -11,7 +11,10 @@ if __name__ == "__main__":
     folder = parser.parse_args().folder
     try:
         notebooks = write_homework(folder)
-    except OSError as error:
+    except (OSError, ValueError) as error:
         parser.exit(2, f"nbcore: {error}\n")
     print("Wrote, with their solutions:", *notebooks, sep="\n  ")
+    if b"configure_grading" not in (folder / "nbgrader_config.py").read_bytes():
+        print("For right marks, end your nbgrader_config.py with these lines:")
+        print("  from nbcore.course import configure_grading\n  configure_grading(c)")
     print(f"Next, in {folder}: nbgrader generate_assignment {notebooks[0].stem}")

@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ._limits import check_shape
-from ._table import FileTable
+from ._table import FileTable, check_shape
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _FIELD = re.compile(rf"""\s*(?:(?:{_QUOTED})\s*|(?!['"\s])[^,%]*)""")
@@ -192,10 +191,10 @@ def _column(
         try:
             return distinct.astype(float)[codes]  # Python's float(), which rounds correctly
         except ValueError:
-            pass  # gaps, quotes or a fault: look at the tokens one by one
-    # Only a bare question mark is a gap: a quoted one is an ordinary level.
-    gaps = ("?", "") if "<null>" in (levels or ()) else ("?", "", "<null>")
-    values = [None if token.strip() in gaps else _unquote(token) for token in distinct]
+            pass  # missing values, quotes or a fault: look at the tokens one by one
+    # Only a bare question mark is missing: a quoted one is an ordinary level.
+    missing = ("?", "") if "<null>" in (levels or ()) else ("?", "", "<null>")
+    values = [None if token.strip() in missing else _unquote(token) for token in distinct]
     if levels is None:
         levels = sorted({value for value in values if value is not None})
     elif not {*values} <= {*levels, None}:  # "{a b, c}" may declare three

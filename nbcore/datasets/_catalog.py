@@ -1,21 +1,32 @@
-"""The data sets of the two papers, and those labelled by a crowd."""
+"""The catalog's data sets: listing and loading them, shaping their tables, and downloading."""
 
 import csv
+import hashlib
+import os
+import time
+import uuid
+from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
+from platformdirs import user_cache_path
 
-from .._paths import DATA
+from .._support.paths import DATA
 from ._arff import parse_arff
 from ._dataset import Dataset
-from ._prepare import prepare
-from ._sources import Source, data_folder, download
+from ._real import SAMPLE, read_real
 
+_HOST = "https://raw.githubusercontent.com"
+_BUSY = (429, 503)
+_PAUSES = (1, 2, 4, 8)  # seconds before each further try, unless the server names its own
 _Entry = dict[str, str]
-_SUITES = ("imnb", "pso", "crowd")
+_Table = tuple[pd.DataFrame, pd.Series]
+_SUITES = {"imnb": "catalog", "pso": "catalog", "crowd": "crowd", "real": "real_noise"}
 _CROWD_CREDIT = (
     "The noisy labels are the work of a crowdsourcing campaign's contributors. Cite A. Hoarau, "
     "C. Thierry, A. Martin, J.-C. Dubois and Y. Le Gall, Datasets with rich labels for machine "
@@ -23,20 +34,45 @@ _CROWD_CREDIT = (
 )
 
 
+class Source(NamedTuple):
+    """One file at one commit of a public repository."""
+
+    repo: str
+    commit: str
+    path: str
+    sha256: str
+
+    @property
+    def url(self) -> str:
+        """Where the file comes from. ``NBCORE_DATA_URL`` names a mirror."""
+        host = (os.environ.get("NBCORE_DATA_URL") or _HOST).rstrip("/")
+        return f"{host}/{self.repo}/{self.commit}/{quote(self.path)}"
+
+    @property
+    def file(self) -> Path:
+        """Where the file is kept."""
+        return data_folder() / self.repo / self.path
+
+    def is_intact(self) -> bool:
+        """Tell whether the file is there and has the catalog's checksum."""
+        file = self.file
+        return file.is_file() and hashlib.sha256(file.read_bytes()).hexdigest() == self.sha256
+
+
 def catalog(suite: str | None = None) -> pd.DataFrame:
     """List the data sets of both papers, or of one suite.
 
     Parameters
     ----------
-    suite : {"imnb", "pso", "crowd"}, optional
+    suite : {"imnb", "pso", "crowd", "real"}, optional
         By default the first two.
 
     Returns
     -------
     DataFrame
         One row a data set, indexed by the name that :func:`load_dataset` takes. It has the columns
-        of ``data/catalog.csv`` or ``data/crowd.csv``, which ``data/README.md`` describes, and
-        ``starter``: whether the set is available offline.
+        of the suite's file in ``data/``, which ``data/README.md`` describes, and ``starter``:
+        whether the set is available offline.
 
     Examples
     --------
@@ -46,7 +82,7 @@ def catalog(suite: str | None = None) -> pd.DataFrame:
     pso/wine   178          12        3
     """
     names = _names("imnb") + _names("pso") if suite is None else _names(suite)
-    file = DATA / ("crowd.csv" if suite == "crowd" else "catalog.csv")
+    file = DATA / f"{_SUITES[suite or 'imnb']}.csv"
     table = pd.read_csv(file, keep_default_na=False, na_values={"published_nb_sd": [""]})
     table = table.set_axis([_key(entry) for _, entry in table.iterrows()]).loc[names]
     return table.assign(starter=[_starter_file(_entries()[name]) is not None for name in names])
@@ -59,7 +95,9 @@ def load_dataset(name: str) -> Dataset:
     ----------
     name : str
         Its name as the ImNB paper spells it, ``"pso/<name>"`` for one of the PSO-NB paper, or a
-        name from the crowd suite, such as ``"dog-4"``. :func:`catalog` lists them.
+        name from another suite, such as ``"dog-4"``; :func:`catalog` lists those. ``"sms-spam"``,
+        a set of text messages, is in no suite, and its part ``"sms-spam-sample"`` needs no
+        download.
 
     Returns
     -------
@@ -75,6 +113,8 @@ def load_dataset(name: str) -> Dataset:
     >>> load_dataset("iris")
     <Dataset 'iris': 150 rows, 4 features, 3 classes>
     """
+    if name == SAMPLE:
+        return read_real(name, [DATA / "starter" / f"{name}.tsv"])
     entries = _entries()
     if name not in entries:
         nearest = get_close_matches(str(name), entries, n=1)
@@ -84,15 +124,16 @@ def load_dataset(name: str) -> Dataset:
 
 
 def load_suite(suite: str, *, starter: bool = False) -> list[Dataset]:
-    """Load all the data sets of one paper, in the paper's order, or those labelled by a crowd.
+    """Load all the data sets of one paper, in the paper's order, or those with real wrong labels.
 
     Parameters
     ----------
-    suite : {"imnb", "pso", "crowd"}
-        A paper's 75 or 19 sets, or four sets of pictures with real human errors. In those, ``y``
-        is the true class and ``noisy_y`` the label that a person gave.
+    suite : {"imnb", "pso", "crowd", "real"}
+        A paper's 75 or 19 sets, four sets of pictures labelled by a crowd, or six more with real
+        wrong labels, three of them text. In the last two suites ``y`` is the true class and
+        ``noisy_y`` a label that was really given. ``annotations`` has all of them, where known.
     starter : bool, default=False
-        Load only the sets that need no download. The crowd suite has none.
+        Load only the sets that need no download. Only the papers' suites have any.
 
     Returns
     -------
@@ -107,7 +148,7 @@ def load_suite(suite: str, *, starter: bool = False) -> list[Dataset]:
 
 
 def fetch() -> Path:
-    """Download every file of the three suites that is not yet in the data folder, or is damaged.
+    """Download every file of the catalog that is not yet in the data folder, or is damaged.
 
     The data folder is the one that ``NBCORE_DATA`` names, or else the user's cache folder.
 
@@ -137,7 +178,7 @@ def _key(entry: _Entry) -> str:
 
 def _names(suite: str) -> list[str]:
     if suite not in _SUITES:
-        raise ValueError(f"suite must be 'crowd', 'imnb' or 'pso', not {suite!r}")
+        raise ValueError(f"suite must be 'crowd', 'real', 'imnb' or 'pso', not {suite!r}")
     return [name for name, entry in _entries().items() if entry["suite"] == suite]
 
 
@@ -147,7 +188,7 @@ def _sources(entry: _Entry) -> list[Source]:
 
 
 def _starter_file(entry: _Entry) -> Path | None:
-    """Find the bundled twin of an entry's source: it is named after the first set made from it."""
+    """Find the bundled copy of an entry's source: it is named after the first set made from it."""
     name = next(name for name, other in _entries().items() if other["sha256"] == entry["sha256"])
     file = DATA / "starter" / f"{name.replace('/', '-')}.arff"
     return file if file.is_file() else None
@@ -155,14 +196,17 @@ def _starter_file(entry: _Entry) -> Path | None:
 
 def _load(names: list[str]) -> list[Dataset]:
     entries = [_entries()[name] for name in names]
-    twins = [_starter_file(entry) for entry in entries]
-    download(s for e, twin in zip(entries, twins, strict=True) if not twin for s in _sources(e))
-    return [
-        _build_crowd(entry)
-        if entry["suite"] == "crowd"
-        else _build(name, _read(twin, "arff") if twin else _read_sources(entry))
-        for name, entry, twin in zip(names, entries, twins, strict=True)
-    ]
+    copies = [_starter_file(entry) for entry in entries]
+    download(s for e, copy in zip(entries, copies, strict=True) if not copy for s in _sources(e))
+    return list(map(_from_files, names, entries, copies))
+
+
+def _from_files(name: str, entry: _Entry, copy: Path | None) -> Dataset:
+    if entry["suite"] in ("imnb", "pso"):
+        return _build(name, _read(copy, "arff") if copy else _read_sources(entry))
+    if entry["suite"] == "crowd":
+        return _build_crowd(entry)
+    return read_real(name, [source.file for source in _sources(entry)])
 
 
 def _build(name: str, table: pd.DataFrame) -> Dataset:
@@ -170,7 +214,7 @@ def _build(name: str, table: pd.DataFrame) -> Dataset:
     y = table.pop(entry["class_attribute"])
     if entry["drop"]:
         table = table.drop(columns=entry["drop"].split(";"))
-    return Dataset(name, *prepare(table, y, entry["prepare"]))
+    return Dataset(name, *apply_step(table, y, entry["prepare"]))
 
 
 def _build_crowd(entry: _Entry) -> Dataset:
@@ -207,3 +251,118 @@ def _read(file: Path, kind: str) -> pd.DataFrame:
     table = pd.DataFrame(matrix[:, 1:], columns=names)
     table[target] = pd.Categorical(matrix[:, 0].astype(int).astype(str))
     return table
+
+
+def apply_step(X: pd.DataFrame, y: pd.Series, step: str) -> _Table:
+    """Apply one entry of the catalog's ``prepare`` column, such as ``"bins:10"``.
+
+    The PSO-NB paper states none of these steps: they were inferred from its figures. Each sees the
+    whole file, so they belong to the definition of its data sets, not to any method.
+    """
+    name, _, argument = step.partition(":")
+    match name:
+        case "":
+            return X, y
+        case "numeric":
+            values = [float(value) for value in argument.split("/") if value]
+            return pd.DataFrame({c: _numeric(X[c], values) for c in X}), y
+        case "scale":
+            return (2 * (X - X.min()) / (X.max() - X.min()) - 1).round(6), y
+        case "bins":
+            return pd.DataFrame({c: _bins(X[c], int(argument)) for c in X}), y
+        case "head":
+            return _take(X, y, np.arange(int(argument)))
+        case "sort_by_class":
+            order = [argument.split("/").index(label) for label in y]
+            return _take(X, y, np.argsort(order, kind="stable"))
+    raise ValueError(f"unknown preparation {step!r}")
+
+
+def _take(X: pd.DataFrame, y: pd.Series, rows: np.ndarray) -> _Table:
+    return X.iloc[rows].reset_index(drop=True), y.iloc[rows].reset_index(drop=True)
+
+
+def _numeric(column: pd.Series, values: list[float]) -> pd.Series:
+    if column.dtype != "category":
+        return column
+    levels = column.cat.categories
+    numbers = values if len(values) == len(levels) else [float(level) for level in levels]
+    return column.cat.rename_categories(numbers).astype(float)
+
+
+def _bins(column: pd.Series, count: int) -> pd.Categorical:
+    """Cut into bins of equal width, closed on the right. Empty bins stay declared."""
+    cuts = column.min() + (column.max() - column.min()) / count * np.arange(1, count)
+    codes = np.where(column.isna(), -1, np.searchsorted(cuts, column, side="left"))
+    return pd.Categorical.from_codes(codes, [f"bin{i + 1}" for i in range(count)])
+
+
+def data_folder() -> Path:
+    """Return the folder that ``NBCORE_DATA`` names, or else the user's cache folder."""
+    if folder := os.environ.get("NBCORE_DATA"):
+        return Path(folder).expanduser()
+    return user_cache_path("nbcore")
+
+
+def download(sources: Iterable[Source], progress: bool = False) -> int:
+    """Download the files that are absent or damaged, and return how many those were."""
+    missing = [source for source in dict.fromkeys(sources) if not source.is_intact()]
+    if not missing:
+        return 0
+    from tqdm.auto import tqdm
+
+    for done, source in enumerate(tqdm(missing, unit="file", disable=None if progress else True)):
+        try:
+            _save(source.file, _request(source))
+        except (OSError, ValueError) as error:
+            raise OSError(_explain(source, error, len(missing) - done - 1)) from error
+    return len(missing)
+
+
+def _request(source: Source) -> bytes:
+    import requests
+
+    response = requests.get(source.url, timeout=30)
+    for pause in _PAUSES:
+        if response.status_code not in _BUSY:
+            break
+        asked = response.headers.get("Retry-After", "")
+        time.sleep(min(int(asked), 60) if asked.isdecimal() else pause)
+        response = requests.get(source.url, timeout=30)
+    response.raise_for_status()
+    if hashlib.sha256(response.content).hexdigest() != source.sha256:
+        raise ValueError("wrong checksum")
+    return response.content
+
+
+def _save(file: Path, data: bytes) -> None:
+    """Write a file whole or not at all. One from ``tempfile`` could be read by its owner alone."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    partial = file.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        partial.write_bytes(data)
+        partial.replace(file)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _explain(source: Source, error: Exception, others: int) -> str:
+    import requests
+
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        cause = f"the server answered {error.response.status_code}"
+    elif isinstance(error, requests.exceptions.ChunkedEncodingError):
+        cause = "the transfer broke off"
+    elif isinstance(error, requests.ConnectionError | requests.Timeout):
+        cause = "no connection"
+    elif isinstance(error, OSError):
+        cause = error.strerror or str(error)
+    else:
+        cause = "what arrived has the wrong SHA-256"
+    state = "is damaged" if source.file.exists() else "is missing"
+    more = f" Still needed besides: {others} more." if others else ""
+    return (
+        f"{source.file} {state} and could not be downloaded ({cause}).{more} Save {source.url} "
+        "there, or run `nbcore fetch` where there is a network and set NBCORE_DATA to a copy of "
+        "the folder that it fills. The starter suite needs no download."
+    )

@@ -1,20 +1,29 @@
-"""Reading a user's own file."""
+"""``read_dataset``: a user's file through cells, types and roles, or typed like a training set."""
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from ._columns import type_columns
-from ._dataset import Dataset
+from ..text._columns import reads_as_text, with_text
+from ._columns import type_columns, with_values
+from ._dataset import Dataset, of_kind, without_warnings
 from ._formats import read_table, stem
-from ._matching import as_noisy_labels, type_like
-from ._roles import as_classes, choose_roles, inspect_dropped, inspect_features, skip_footer
-from ._table import FileTable, Layout, as_text, find, option, tidy
+from ._like import typed_like
+from ._roles import (
+    as_classes,
+    as_noisy_labels,
+    choose_roles,
+    dropped_identifiers,
+    inspect_features,
+    skip_footer,
+)
+from ._table import FileTable, Layout, Spelling, as_text, find, option, tidy
 
 _Names = str | Iterable[str]
 
@@ -26,6 +35,7 @@ def read_dataset(
     drop: _Names = (),
     categorical: _Names = (),
     numeric: _Names = (),
+    text: _Names = (),
     missing: _Names = (),
     delimiter: str | None = None,
     decimal: str | None = None,
@@ -55,16 +65,18 @@ def read_dataset(
     categorical : str or list of str, optional
         Columns to read as categories, whatever they look like.
     numeric : str or list of str, optional
-        Columns to read as numbers. Any words in them become gaps.
+        Columns to read as numbers. Any words in them become missing values.
+    text : str or list of str, optional
+        Columns to read as free text, whose words are the features. Varied phrases are so anyway.
     missing : str or list of str, optional
-        Values that mark a gap, besides ``?`` and the empty cell.
+        Marks of a missing value, besides ``?`` and the empty cell.
     delimiter : str, optional
         The character between values, or ``"whitespace"`` for any run of spaces and tabs. By default
         a comma, semicolon, tab, bar or whitespace, whichever fits.
     decimal : {".", ","}, optional
         The decimal mark; by default the one that the file's numbers show.
     encoding : str, optional
-        The encoding of a text file that is not UTF-8, Windows-1252 or marked by its first bytes.
+        The encoding of a text file; by default Unicode or a common code page, whichever fits.
     header_line : int, optional
         The line or worksheet row, counted from 1, that names the columns. With 0 there is none,
         and they are called V1, V2 and so on. By default titles above the header are skipped.
@@ -78,12 +90,14 @@ def read_dataset(
     like : Dataset or DataFrame, optional
         The training data, when the file holds new rows to predict. ``X`` gets its columns, in its
         order and with its types; other columns are left out. The file needs no class, and then
-        ``y`` is all gaps. `drop`, `categorical`, `numeric`, `groups` and `noisy_target` are unused.
+        all of ``y`` is missing. It is read as the Dataset's own file was, unless its cells show
+        otherwise. Of the options that name columns, only `target` and `numeric` are used.
 
     Returns
     -------
     Dataset
         Named after the file. Categories are strings, and so are classes unless all are numbers.
+        Dates are years with a fraction.
 
     Raises
     ------
@@ -93,7 +107,7 @@ def read_dataset(
     Warns
     -----
     UserWarning
-        Of a column that looks like an identifier, numbers spoilt by a few words, and the like.
+        Of a column that looks like an identifier, a doubtful encoding, and the like.
 
     Examples
     --------
@@ -109,57 +123,60 @@ def read_dataset(
     2   NA   2.5
     """
     options = {name: value for name, value in locals().items() if name != "path"}
-    return _read(path, **options)[0]
+    dataset = read_file(path, **options)[0]
+    raise_warnings(dataset, path)
+    return dataset
 
 
-def read_with_rows(path: str | os.PathLike[str], **options: Any) -> tuple[Dataset, pd.DataFrame]:
-    """Read a file as `read_dataset` does, and also return its rows as the text that it holds.
-
-    They have every column. Their index, named "line" or "row", is each row's place in the file.
-    """
-    dataset, table = _read(path, **options)
-    cells = table.written().loc[table.cells.index] if table.written else table.cells
-    texts = {
-        name: column.fillna("NA").to_numpy(object)  # R's gaps
-        if isinstance(column.dtype, pd.ArrowDtype)
-        else list(map(as_text, column))
-        for name, column in cells.items()
-    }
-    return dataset, pd.DataFrame(texts, cells.index, dtype=object)
+def raise_warnings(dataset: Dataset, path: str | os.PathLike[str]) -> None:
+    """Turn the doubts about a file into Python warnings, at the caller of our caller."""
+    for note in of_kind(dataset.notes, "warning"):
+        warnings.warn(f"{Path(path).name}: {note.message}", stacklevel=3)
 
 
-def _read(
+def read_file(
     path: str | os.PathLike[str],
     like: Dataset | pd.DataFrame | None = None,
     missing: _Names = (),
     decimal: str | None = None,
+    reshape: Callable[[FileTable], None] = lambda table: None,
     **options: Any,
 ) -> tuple[Dataset, FileTable]:
+    """Read as `read_dataset` does, but warn of nothing yet, and return the file's cells too."""
     path = Path(path).expanduser()
     layout = _checked(Layout(**{key: options.pop(key) for key in Layout._fields if key in options}))
     if decimal not in (None, ".", ","):
         raise ValueError(f"{option('decimal')} must be '.' or ',', not {decimal!r}")
     if isinstance(like, pd.DataFrame):
         like = Dataset("", like, pd.Series(dtype=object))
+    spelling = Spelling(tuple(tidy(as_text(mark)) for mark in _as_list(missing)), decimal)
     if like is not None:
         if not isinstance(like, Dataset) or not isinstance(like.X, pd.DataFrame):
             raise ValueError("like must be a DataFrame, or a Dataset that holds one")
-        layout = layout._replace(features=tuple(tidy(str(name)) for name in like.X))
-    spelling = {"missing": [tidy(as_text(mark)) for mark in _as_list(missing)], "decimal": decimal}
+        earlier, features = like.spelling or Spelling(), tuple(tidy(str(name)) for name in like.X)
+        layout = layout._replace(features=features, earlier=earlier)
+        # The training file's own mark is in the styles, where the new cells may overrule it.
+        spelling = earlier._replace(
+            missing=(*earlier.missing, *spelling.missing),
+            decimal=None if decimal == earlier.decimal else decimal,
+        )
     try:
         table = read_table(path, layout)
         if not len(table.cells):
             raise ValueError("it has a header but no rows")
+        reshape(table)
         if like is None:
             dataset = _as_dataset(table, spelling, **options)
         else:
-            dataset = type_like(table, like, options.get("target"), spelling)
+            numeric = [tidy(str(name)) for name in _as_list(options.get("numeric", ()))]
+            dataset = typed_like(table, like, spelling, options.get("target"), numeric)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    for warning in table.warnings:
-        warnings.warn(f"{path.name}: {warning}", stacklevel=3)
-    notes = (*table.notes, *(f"Warning: {warning}." for warning in table.warnings))
-    return replace(dataset, name=stem(path), notes=notes), table
+    if table.cells.index.name == "line":  # the other formats have types of their own
+        table.written = partial(with_values, replace(table), spelling)
+    notes = (*without_warnings(table.notes), *of_kind(table.notes, "warning"))
+    spelling = Spelling(spelling.missing, decimal, table.delimiter, table.code_page, table.styles)
+    return replace(dataset, name=stem(path), notes=notes, spelling=spelling), table
 
 
 def _as_list(values: _Names) -> list[str]:
@@ -180,31 +197,42 @@ def _checked(layout: Layout) -> Layout:
 
 def _as_dataset(
     table: FileTable,
-    spelling: dict[str, Any],
+    spelling: Spelling,
     target: str | None = None,
     groups: str | None = None,
     noisy_target: str | None = None,
     drop: _Names = (),
     categorical: _Names = (),
     numeric: _Names = (),
+    text: _Names = (),
 ) -> Dataset:
-    drop, categorical, numeric = (
+    drop, categorical, numeric, text = (
         {find(name, list(table.cells), "column") for name in _as_list(given)}
-        for given in (drop, categorical, numeric)
+        for given in (drop, categorical, numeric, text or ())
     )
     if both := categorical & numeric:
         raise ValueError(f"column {min(both)!r} cannot be both categorical and numeric")
-    roles = choose_roles(table, target, groups, noisy_target, drop, wanted=categorical | numeric)
+    if both := text & (categorical | numeric):
+        raise ValueError(f"column {min(both)!r} cannot be both text and categorical or numeric")
+    settled = categorical | numeric | text
+    roles = choose_roles(table, target, groups, noisy_target, drop, wanted=settled, text=text)
     skip_footer(table, roles.target)
+    table.nominal += list(categorical | text)
     as_written = {roles.groups, roles.noisy_target} - {None}
     names = [name for name in table.cells if name not in roles.left_out]
-    X = type_columns(table, names, categorical | as_written, numeric - as_written, **spelling)
+    X = type_columns(
+        table, names, categorical | as_written, numeric - as_written, spelling, roles.target
+    )
     y = as_classes(table, X.pop(roles.target), declared=roles.target in categorical)
     dataset = Dataset("", X, y, groups=X.pop(roles.groups) if roles.groups else None)
     if roles.noisy_target:
         y, noisy_y = as_noisy_labels(table, X.pop(roles.noisy_target), y)
         dataset = replace(dataset, y=y, noisy_y=noisy_y)
-    inspect_features(table, X, settled=categorical | numeric)
+    # Stored categories, as in Parquet and ARFF files, may be messages too.
+    text |= {n for n in X.select_dtypes("category") if n not in settled and reads_as_text(X[n])}
+    dataset = replace(dataset, X=(X := with_text(X, [j for j, n in enumerate(X) if n in text])))
+    inspect_features(table, X, y, settled)
     if not roles.groups:
-        inspect_dropped(table, [name for name in table.cells if name in roles.left_out], y)
+        dropped = [name for name in table.cells if name in roles.left_out]
+        dataset = replace(dataset, dropped=dropped_identifiers(table, dropped, y))
     return dataset

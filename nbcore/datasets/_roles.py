@@ -1,23 +1,32 @@
-"""What each column is for: the class, a feature, a group or an identifier."""
+"""What each column of a file is for: the class, a feature, a group or an identifier."""
 
 import re
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from ._table import FileTable, as_text, find, listed, option, tidied, tidy
-
-_TOTAL = re.compile(r"(grand )?totals?:?|(sum|mean|average|summe|gesamt|somme):?", re.IGNORECASE)
-_ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uuid)|index|row|no\.?|nr\.?|#)|.*[a-z](ID|Id)")
-_SUBJECT = re.compile(
-    r"(patient|subject|subj|participant|person|respondent|individual|user|customer|client|student|"
-    r"speaker|writer|animal|donor|specimen|household|family|case|session|batch)"
-    r"[ _.#-]*(id|name|code|key|number|num|nbr|no|nr)?\.?|[psu]id|mrn",
-    re.IGNORECASE,
+from ..text._columns import last_but_text, reads_as_text
+from ._dataset import Note
+from ._identifiers import SAVED_INDEX, identifier_kind
+from ._levels import match_levels
+from ._table import (
+    FOOTNOTE,
+    FileTable,
+    as_text,
+    find,
+    footer_note,
+    is_number,
+    listed,
+    option,
+    tidied,
+    tidy,
 )
-_SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)*(_[xy])?|\.\.\.1")  # named so by pandas and readr
+
+_TOTAL = re.compile(
+    r"(?i)((grand |sub)?tota+l[se]?|sum(me|a)?|mean|average|gesamt|somme|итого|всего|合计|合計)"
+    r"( ?\(.*\))?:?"
+)
 
 
 class Roles(NamedTuple):
@@ -36,6 +45,7 @@ def choose_roles(
     noisy_target: str | None,
     drop: set[str],
     wanted: set[str],
+    text: set[str],
 ) -> Roles:
     """Settle the roles: the user's word comes first, then the file's. `wanted` columns stay."""
     names = list(table.cells)
@@ -51,24 +61,38 @@ def choose_roles(
         raise ValueError(f"the target {taken['target']!r} cannot be dropped")
     spoken_for = {*drop, *wanted, *taken.values()}
     reasons = {
-        "as asked": [name for name in names if name in drop and name not in taken.values()],
-        "as row names": [name for name in _row_names(table) if name not in spoken_for],
-        "as the file asks": [name for name in table.unused if name not in spoken_for],
+        "": [name for name in names if name in drop and name not in taken.values()],
+        ", as row names": [name for name in _row_names(table) if name not in spoken_for],
+        ", as the file asks": [name for name in table.unused if name not in spoken_for],
     }
     left_out = {name for columns in reasons.values() for name in columns}
-    for why, columns in reasons.items():
-        if columns:
-            which = "column {} was" if len(columns) == 1 else "columns {} were"
-            table.notes.append(f"The {which.format(listed(columns, 30))} left out, {why}.")
+    table.notes += [left_out_note(columns, why) for why, columns in reasons.items() if columns]
     if unnamed := [name for name in table.unnamed if name not in left_out - drop]:
-        table.notes.append(f"The header leaves columns unnamed; they are {listed(unnamed)}.")
+        table.note("reading", f"the header leaves columns unnamed; they are {listed(unnamed)}")
     free = [name for name in names if name not in left_out and name not in taken.values()]
     if len(free) + ("target" in taken) < 2:
         raise ValueError("it needs at least two columns, a class and a feature")
+    free = [name for name in free if name not in text]
     if target is None and table.target not in free:
-        table.notes.append(f"No target was named, so the last column, {free[-1]!r}, is the class.")
-    taken.setdefault("target", str(table.target) if table.target in free else free[-1])
+        last = taken["target"] = last_but_text(table.cells[free or names])
+        which = "the last column" + " that is no free text" * (last != [*free, *text][-1])
+        table.note("role", f"no target was named, so {which}, {last!r}, is the class", last)
+    taken.setdefault("target", str(table.target))
+    if both := text & {*taken.values()}:
+        raise ValueError(f"column {min(both)!r} cannot be both text and the class or the groups")
     return Roles(taken["target"], taken.get("groups"), taken.get("noisy target"), left_out)
+
+
+def left_out_note(columns: list[Any], why: str, advice: str = "") -> Note:
+    """Tell of columns that are no features."""
+    which = "column {} was" if len(columns) == 1 else "columns {} were"
+    message = f"the {which.format(listed(columns, 30))} left out{why}"
+    return Note("left out", message, *columns, advice=advice)
+
+
+def kept_note(name: Any) -> Note:
+    """Tell of a column that the user wants as a feature."""
+    return Note("kept", f"column {name!r} is a feature, as asked", name)
 
 
 def _row_names(table: FileTable) -> list[str]:
@@ -83,11 +107,20 @@ def _row_names(table: FileTable) -> list[str]:
             found += [name] * (distinct >= min(10, len(texts) / 2))
         elif distinct >= 0.9 * len(texts) and not texts.str.fullmatch(r"-?\d*[.,]\d+").any():
             found.append(name)
-    return [*found, *filter(_SAVED_INDEX.fullmatch, table.cells)]
+    return [*found, *filter(SAVED_INDEX.fullmatch, table.cells)]
 
 
-def skip_footer(table: FileTable, target: str | None, levels: Collection[str] = ()) -> None:
-    """Leave out the totals and footnotes below a table: last rows with a label and no class."""
+def skip_footer(
+    table: FileTable,
+    target: str | None,
+    levels: Collection[str] | None = None,
+    texts: Collection[str] = (),
+) -> None:
+    """Leave out the totals and footnotes below a table.
+
+    Rows to predict come with the `levels` of the training data, and its columns of free `texts`.
+    There, a lone name is a case, and so is any message.
+    """
     while len(table.cells) > 1 and table.cells.shape[1] > 1:
         cells = {name: tidy(as_text(cell)) for name, cell in table.cells.iloc[-1].items()}
         filled = [(name, text) for name, text in cells.items() if text]
@@ -95,16 +128,33 @@ def skip_footer(table: FileTable, target: str | None, levels: Collection[str] = 
             return
         name, label = filled[0]
         column, place = table.cells[name], table.place(len(table.cells) - 1)
-        footnote = len(filled) == 1 and name != target and re.search(r"[^\W\d]{3}.* ", label)
+        prose = re.search(r"[^\W\d]{3}.* ", label) if levels is None else FOOTNOTE.match(label)
+        footnote = len(filled) == 1 and name != target and prose
         if not (footnote or _TOTAL.fullmatch(label)) or column.dtype in (float, "category"):
             return
-        if label in levels or label in tidied(column.iloc[:-1]).to_pylist():
+        above = tidied(column.iloc[:-1]).to_pylist()
+        message = name in texts or (footnote and reads_as_text(column))
+        if message or label in (levels or ()) or label in above:
             return
-        if name != target and cells.get(target):
-            table.warnings.append(f"{place} starts with {label!r}; delete it if it is no case")
-            return
-        table.notes.append(f"{place.capitalize()}, {label[:40]!r}, was skipped as a footer.")
+        # With a class that other rows have, it is a case. But numbered classes have a total too.
+        if name != target and (its_class := cells.get(target)):
+            rating = label.casefold() == "average" and len({*above}) < len(above)
+            known = its_class in tidied(table.cells[target].iloc[:-1]).to_pylist()
+            if known and (rating or not is_number(its_class)):
+                return
+        table.notes.append(footer_note(place, label))
         table.cells = table.cells.iloc[:-1]
+
+
+def footer_notes(frame: pd.DataFrame, target: Any) -> list[Note]:
+    """Return a note for each of a DataFrame's last rows that a file would lose as a footer."""
+    cells = frame.rename(columns=str).set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
+    if len(frame) and _TOTAL.fullmatch(str(frame.index[-1])):  # as after frame.loc["Total"] = ...
+        cells.insert(0, "the index", frame.index.astype(object), allow_duplicates=True)
+    table = FileTable(cells)
+    if cells.columns.is_unique:
+        skip_footer(table, str(target))
+    return table.notes
 
 
 def as_classes(table: FileTable, y: pd.Series, declared: bool) -> pd.Series:
@@ -126,7 +176,8 @@ def as_classes(table: FileTable, y: pd.Series, declared: bool) -> pd.Series:
                 f"the target {name!r} looks continuous, with {distinct} different numbers; {hint}"
             )
         if distinct > 20:
-            table.warnings.append(f"the target {name!r} has {distinct} different numbers; {hint}")
+            doubt = f"the target {name!r} has {distinct} different numbers; {hint}"
+            table.note("warning", doubt, str(name))
         return y.astype("category").cat.rename_categories(int)
     if not declared and distinct > max(10, rows / 2):
         raise ValueError(
@@ -136,49 +187,64 @@ def as_classes(table: FileTable, y: pd.Series, declared: bool) -> pd.Series:
     return y
 
 
-def inspect_features(table: FileTable, X: pd.DataFrame, settled: set[str]) -> None:
-    """Warn of features that are empty or name the rows."""
+def as_noisy_labels(
+    table: FileTable, given: pd.Series, y: pd.Series
+) -> tuple[pd.Series, pd.Series]:
+    """Return the true and the given labels, with the same categories."""
+    given, new = match_levels(given, y.cat.categories)
+    fault = f"the noisy target {given.name!r} has {listed(new)}, which {y.name!r} does not have"
+    hint = f"write the classes alike in both, or name a mark for no label in {option('missing')}"
+    if not given.count():
+        raise ValueError(f"the noisy target {given.name!r} has no values")
+    if 2 * given.isin(new).sum() > given.count() or given.cat.categories.inferred_type not in (
+        "string",
+        "integer",
+    ):
+        raise ValueError(f"{fault} ({table.place(given.isin(new).argmax())}); {hint}")
+    if new:
+        table.note("warning", f"{fault}; unless that is a further class, {hint}", str(given.name))
+    return y.cat.set_categories(given.cat.categories), given
+
+
+def inspect_features(table: FileTable, X: pd.DataFrame, y: pd.Series, settled: set[str]) -> None:
+    """Warn of features that are empty or identifiers, and record those that the user asked for."""
+    labels = y.cat.codes.to_numpy()
     for name, column in X.items():
+        kind = identifier_kind(name, column, labels)
         if name in settled:
-            continue
-        if not column.count():
-            table.warnings.append(f"column {name!r} has no values")
-        elif _is_identifier(name, column):
-            table.warnings.append(
-                f"column {name!r} looks like an identifier, which can leak the class or mislead a "
-                f"classifier; leave it out with {option('drop')}"
+            if kind or (column.dtype == "category" and reads_as_text(column)):
+                table.notes.append(kept_note(name))
+        elif not column.count():
+            table.note("warning", f"column {name!r} has no values", name)
+        elif kind == "subject":
+            _warn_of_subjects(table, f"column {name!r}", name)
+        elif kind in ("row", "word"):
+            table.note(
+                "warning",
+                f"column {name!r} looks like an identifier; compare, audit and predict leave it "
+                f"out, and for anything else name it in {option('drop')}",
+                name,
             )
 
 
-def _is_identifier(name: str, column: pd.Series) -> bool:
-    rows, named = column.count(), bool(_ID_NAME.fullmatch(name))
-    if rows < (5 if named else 10):
-        return False
-    if column.dtype == "category":
-        return len(column.cat.categories) >= 0.9 * rows and column.nunique() >= 0.9 * rows
-    values = column.to_numpy()
-    counts_rows = rows - 1 <= np.nanmax(values) - np.nanmin(values) < 1.2 * rows
-    if not (named or counts_rows) or (values % 1 > 0).any():
-        return False
-    return bool(column.nunique() >= (0.9 * rows if named else rows))
-
-
-def inspect_dropped(table: FileTable, names: list[str], y: pd.Series) -> None:
-    """Warn of a dropped column that seems to say which rows come from one subject."""
+def dropped_identifiers(table: FileTable, names: list[str], y: pd.Series) -> pd.DataFrame | None:
+    """Return those of the dropped columns that may say which rows come from one subject."""
+    found, labels = {}, y.cat.codes.to_numpy()
     for name in names:
-        texts = tidied(table.cells[name]).to_pandas()
-        texts = texts[~texts.isin(["", "?", "NA"])]
-        distinct = pd.Series(texts.unique())
-        if not 3 <= len(distinct) <= 0.9 * len(texts):
-            continue
-        named = _SUBJECT.fullmatch(name) or _ID_NAME.fullmatch(name)
-        # Whatever the name: many codes such as P001, or many words with one class each.
-        worded = len(distinct) >= 10 and distinct.str.contains(r"^[^-+.,\d]").all()
-        coded = worded and distinct.str.replace(r"\d+", "", regex=True).nunique() == 1
-        pure = worded and (y[texts.index].groupby(texts).nunique() <= 1).all()
-        if named or coded or pure:
-            table.warnings.append(
-                f"the dropped column {name!r} looks like a repeated identifier, with "
-                f"{len(distinct):,} values in {len(texts):,} rows; name it in {option('groups')}, "
-                "or else related rows on both sides of a split can flatter a classifier"
-            )
+        column = tidied(table.cells[name]).to_pandas()
+        column = column.mask(column.isin(["", "?", "NA"]))
+        if column.dropna().str.fullmatch(r"-?\d{1,15}(\.0)?").all():
+            column = column.astype(float)
+        if identifier_kind(name, column, labels) in ("subject", "category"):
+            found[name] = column
+            _warn_of_subjects(table, f"the dropped column {name!r}", name)
+    return pd.DataFrame(found) if found else None
+
+
+def _warn_of_subjects(table: FileTable, which: str, name: str) -> None:
+    table.note(
+        "warning",
+        f"{which} looks like a repeated identifier; compare, audit and predict allow for that, "
+        f"and for anything else name it in {option('groups')}",
+        name,
+    )

@@ -1,20 +1,23 @@
-"""What the outcome of every study has in common: a summary, and a page with its exports."""
+"""How a study's scores are stored, laid out as tables, judged, and shown as text or as a page."""
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, fields
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import pandas as pd
 
-from .._prose import failure_notes
+from .. import plots  # it loads matplotlib only when a figure is drawn
+from .._support.paths import DATA
+from .._support.prose import count, failure_notes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from .._pages import Page
+    from ..report._page import Page
 
 HALF_A_DIGIT = 0.005 + 1e-9  # the papers round exact halves both ways
 
@@ -24,7 +27,9 @@ Figures = dict[str, tuple[str, Callable[[], Any]]]  # by file stem: caption, and
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BaseReproduction(ABC):
-    """A study's outcome. A subclass holds the scores, and says what to show of them.
+    """A study's results. A subclass holds the scores as fields, and says what to show of them.
+
+    Each field is written to a CSV file of its name, from which the stored results are read.
 
     Attributes
     ----------
@@ -36,6 +41,14 @@ class BaseReproduction(ABC):
         default_factory=lambda: pd.DataFrame(columns=["dataset", "method", "error"]), kw_only=True
     )
 
+    _paper: ClassVar[str] = (
+        "Castellano, Moral-García, Mantas and Abellán (2020). On the use of "
+        "m-probability-estimation and imprecise probabilities in the naïve Bayes classifier. "
+        "International Journal of Uncertainty, Fuzziness and Knowledge-Based Systems 28(4). "
+        "doi:10.1142/S0218488520500282"
+    )
+    _folder: ClassVar[str] = ""  # of the stored results
+
     def summary(self) -> str:
         """Return the verdict and the main tables as text.
 
@@ -43,13 +56,17 @@ class BaseReproduction(ABC):
         -------
         str
         """
-        lines = [self._title(), *self._verdict(), *map(": ".join, failure_notes(self.failures))]
+        lines = [self._title()]
+        for about, verdict in self._verdicts.items():
+            lines += ["", about, *verdict] if about else verdict
+        lines += map(": ".join, failure_notes(self.failures))
         for caption, table, decimals in self._tables().values():
-            lines += ["", caption, table.to_string(na_rep="", float_format=f"%.{decimals}f")]
+            number = f"{{:.{decimals}f}}".format  # pandas takes no "%.2f" in an object column
+            lines += ["", caption, table.to_string(na_rep="", float_format=number)]
         return "\n".join(lines)
 
     def write(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Write ``index.html``, the scores, tables as CSV and LaTeX, and figures as PDF and PNG.
+        """Write ``index.html``, the scores, and in ``exports`` the tables and figures.
 
         Parameters
         ----------
@@ -61,11 +78,13 @@ class BaseReproduction(ABC):
         -------
         list of Path
         """
-        from .._pages import Page  # and with it matplotlib, which a study does not need
+        from ..report._page import Page  # and with it matplotlib, which a study does not need
 
         page = Page(self._title(), kind=type(self).__module__.removesuffix("._reproduction"))
-        if verdict := self._verdict():
-            page.verdict(*verdict)
+        for about, verdict in self._verdicts.items():
+            if verdict:
+                page.verdict(*verdict, about=about)
+        page.text(f"The paper: {self._paper}")
         for lead, error in failure_notes(self.failures):
             page.warning(f": {error}", lead)
         for stem, frame in self._data().items():
@@ -84,13 +103,56 @@ class BaseReproduction(ABC):
     def _tables(self) -> Tables:
         """Return the tables of the summary."""
 
-    @abstractmethod
+    @classmethod
+    def _stored(cls, folder: str = "") -> Self:
+        """Read the results that come with nbcore."""
+        folder = folder or cls._folder
+        files = (DATA / "results" / folder / f"{f.name}.csv" for f in fields(cls) if not f.kw_only)
+        return cls(*map(pd.read_csv, files))  # type: ignore[arg-type]
+
     def _data(self) -> dict[str, pd.DataFrame]:
         """Return the tidy frames that are written whole, by file stem."""
+        return {f.name: getattr(self, f.name) for f in fields(self) if not f.kw_only}
 
     def _verdict(self) -> list[str]:
         """Say what was found, the main point first."""
         return []
+
+    def _sample_verdict(self) -> list[str]:
+        """Say what was found on part of the suite, where no claim can be judged."""
+        return self._verdict()
+
+    def _full_suite(self) -> Self | None:
+        """Return the stored run of this study, if there is one."""
+        return self._stored() if self._folder else None
+
+    @property
+    def _sets(self) -> set[str]:
+        return set(next(iter(self._data().values()))["dataset"])
+
+    @cached_property
+    def _sampled(self) -> Self | None:
+        """The stored run, if this one has only some of its data sets."""
+        full = self._full_suite()
+        return None if full is None or full._sets <= self._sets else full
+
+    @cached_property
+    def _verdicts(self) -> dict[str, list[str]]:
+        """The verdicts, by what they are about. A sample's comes after that of the full suite."""
+        if (full := self._sampled) is None:
+            return {"": self._verdict()}
+        stored, n, total = full._verdict(), len(self._sets), len(full._sets)
+        limit = (
+            f"This sample shows how the methods behave on {count(n, 'data set')}. Its means may "
+            "fall on either side of the full suite's, and its tests miss differences that the "
+            f"full suite shows, so it cannot overturn the verdict above. For all the "
+            "data sets, run with --suite full."
+        )
+        own = [line for line in self._sample_verdict() if line not in stored]
+        return {
+            f"On all {total} data sets, by the results stored with nbcore:": stored,
+            f"In this run, on {n} of the {total}:": [*own, limit],
+        }
 
     def _figures(self) -> Figures:
         return {}
@@ -105,14 +167,28 @@ class BaseReproduction(ABC):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PaperReproduction(BaseReproduction):
-    """Our accuracies under one protocol, beside those that a paper prints."""
+    """Our accuracies under one protocol, beside those that a paper prints.
+
+    Attributes
+    ----------
+    classifiers : dict
+        What each added method was, with its parameters, by name.
+    """
 
     accuracy: pd.DataFrame
+    classifiers: dict[str, str] = field(default_factory=dict, kw_only=True)
 
     @property
     def protocol(self) -> str:
         """The protocol, "published" or "corrected"."""
         return str(self.accuracy["protocol"].iloc[0])
+
+    def _record_classifiers(self, page: "Page") -> None:
+        if self.classifiers:
+            page.text("The added methods were:")
+            page.items(f"{name}: {model}" for name, model in self.classifiers.items())
+            rows = pd.DataFrame(self.classifiers.items(), columns=["method", "classifier"])
+            page.data("classifiers", rows, "says what each added method was.")
 
     def _misses(self) -> pd.DataFrame:
         cells = self.accuracy.set_index(["dataset", "noise", "method"])[["accuracy", "paper"]]
@@ -122,18 +198,34 @@ class PaperReproduction(BaseReproduction):
 
     def _diagrams(self, ours: pd.DataFrame, printed: pd.DataFrame, where: str = "") -> "Figure":
         """Draw our critical-difference diagram above that of the printed accuracies."""
-        import matplotlib.pyplot as plt
-
-        from .._pages import PAGE
-        from ..plots import plot_critical_difference
+        from ..plots._critical_difference import stacked_diagrams
+        from ..plots._text import PAGE
 
         panels = {f"Ours, {self.protocol} protocol": ours, "From the published cells": printed}
-        margins = {"left": 0.01, "right": 0.99, "bottom": 0.01, "top": 0.93, "hspace": 0.2}
-        figure, axes = plt.subplots(2, figsize=(PAGE, 3.9), layout="none", gridspec_kw=margins)
-        for ax, (title, table) in zip(axes, panels.items(), strict=True):
-            plot_critical_difference(table.round(2), ax=ax)
-            ax.set_title(f"{title}: {len(table)} data sets{where}")
-        return figure
+        sets = f"{len(ours)} data sets{where}"
+        return stacked_diagrams({f"{k}: {sets}": t.round(2) for k, t in panels.items()}, PAGE)
+
+
+def select(rows: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
+    """Keep the rows with these values, and refuse a value that the study did not run."""
+    for column, value in wanted.items():
+        if value not in (present := rows[column].unique().tolist()):
+            raise ValueError(f"{column} must be one of {present}; got {value!r}")
+        rows = rows[rows[column] == value]
+    return rows
+
+
+def pivot(rows: pd.DataFrame, values: str) -> pd.DataFrame:
+    """Lay out one column of tidy rows as data sets by methods, both in the rows' order."""
+    table = rows.pivot(index="dataset", columns="method", values=values)
+    return table.loc[rows["dataset"].unique(), rows["method"].unique()]
+
+
+def rank_diagram(caption: str, table: pd.DataFrame) -> tuple[str, Callable[[], Any]]:
+    """Return an entry of `Figures`: critical differences, on the data sets that have all scores."""
+    from ..plots._text import PAGE
+
+    return caption, partial(plots.plot_critical_difference, table.dropna(), width=PAGE)
 
 
 def partial_warning(n: int, total: int) -> tuple[str, str]:
@@ -144,3 +236,19 @@ def partial_warning(n: int, total: int) -> tuple[str, str]:
         f"{n} sets, unless its heading says otherwise. Run --suite full for the paper's own.",
         f"This run has {n} of the paper's {total} data sets.",
     )
+
+
+class Claim(NamedTuple):
+    """One claim of a paper; a list of them makes a DataFrame."""
+
+    claim: str
+    published_evidence: str
+    published_protocol: str
+    corrected_protocol: str
+    verdict: str
+
+
+def verdict(checks: Iterable[object]) -> str:
+    """Judge a claim by how many of its parts are true under the corrected protocol."""
+    passed = [bool(check) for check in checks]
+    return "holds" if all(passed) else "holds in part" if any(passed) else "does not hold"

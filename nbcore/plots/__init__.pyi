@@ -1,7 +1,8 @@
-from ._credal import plot_credal_set as plot_credal_set
 from ._critical_difference import plot_critical_difference as plot_critical_difference
 from ._evidence import plot_evidence as plot_evidence
 from ._noise import plot_noise_curves as plot_noise_curves
+from ._noise import plot_transition as plot_transition
+from ._sets import plot_credal_set as plot_credal_set
 from ._sets import plot_determinacy as plot_determinacy
 from ._sets import plot_odds_ranges as plot_odds_ranges
 from ._sets import plot_set_regions as plot_set_regions
@@ -9,4 +10,3 @@ from ._style import method_colors as method_colors
 from ._style import use_style as use_style
 from ._tables import MarkedTable as MarkedTable
 from ._tables import mark_best as mark_best
-from ._transition import plot_transition as plot_transition

@@ -9,11 +9,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from .._typesetting import SMALL, cover, text_width, wrap
 from ..stats import friedman_test, holm_test, nemenyi_critical_difference
 from ._style import INK, MUTED, method_colors
+from ._text import SMALL, cover, text_width, wrap
 
 _TESTS = {"ranks": "Holm's test on ranks", "wilcoxon": "Wilcoxon-Holm", "nemenyi": "Nemenyi's test"}
 
@@ -41,6 +42,44 @@ class _Diagram:
     notes: list[str]
     critical_difference: float | None
 
+    @property
+    def left(self) -> int:
+        """How many labels stand on the left."""
+        return (len(self.ranks) + 1) // 2
+
+    @property
+    def pitch(self) -> float:
+        return _ROW + _NOTE * max(label.count("\n") for label in self.labels)
+
+    @property
+    def top(self) -> float:
+        return _HEAD + _RULER * (self.critical_difference is not None)
+
+    @property
+    def first_label(self) -> float:
+        return _BAR * len(self.groups) + (_ROW + self.pitch) / 2 + 0.04
+
+    @property
+    def first_note(self) -> float:
+        return self.first_label + self.pitch * (self.left - 0.5) + _ROW / 2 + 0.04
+
+    @property
+    def height(self) -> float:
+        return self.top + self.first_note + _NOTE * len(self.notes)
+
+    def wrap_to(self, full: float, math: bool) -> None:
+        """Wrap the labels and the notes, so that the whole has this width."""
+        axis = np.clip(0.22 * len(self.ranks), full / 4, full / 3)
+        arm = max(0.6, (full - axis) / 2 - _ARM - 0.1)
+        self.labels = [wrap(label, arm, _FONT, math) for label in self.labels]
+        notes = [wrap(note, full - 0.2, _FONT - 2, math) for note in self.notes]
+        self.notes = "\n".join(notes).splitlines()
+
+    def margins(self, math: bool) -> list[float]:
+        """Return the room that the labels need on the left and on the right."""
+        sides = self.labels[: self.left], self.labels[self.left :]
+        return [_ARM + 0.1 + text_width(side, _FONT, math) for side in sides]
+
 
 def plot_critical_difference(
     table: pd.DataFrame,
@@ -55,8 +94,8 @@ def plot_critical_difference(
     """Draw the methods' mean ranks, with bars joining those that a test cannot tell apart.
 
     Two methods share a bar exactly when the test finds no significant difference between them,
-    and a dot marks each member. Wilcoxon's test can join two methods and leave out one ranked
-    between them; such a bar is thin and dotted, and a note names its members.
+    and a dot marks each of them. Wilcoxon's test can join two methods and leave out one ranked
+    between them; such a bar is thin and dotted, and a note names its methods.
 
     Parameters
     ----------
@@ -81,32 +120,44 @@ def plot_critical_difference(
         Its x coordinate is the mean rank. Save it with ``ax.figure.savefig("cd.pdf")``.
     """
     diagram = _decide(pd.DataFrame(table), test, alpha, greater_is_better)
-    k = len(diagram.ranks)
-    left = (k + 1) // 2
     shrink = 1.0
     if ax is None and width is not None:
         shrink = SMALL / _FONT
-        full = width / shrink
-        arm = max(0.6, (full - np.clip(0.22 * k, 1, full / 3)) / 2 - _ARM - 0.1)
-        diagram.labels = [wrap(label, arm, _FONT, math) for label in diagram.labels]
-        notes = [wrap(note, full - 0.2, _FONT - 2, math) for note in diagram.notes]
-        diagram.notes = "\n".join(notes).splitlines()
-    sides = diagram.labels[:left], diagram.labels[left:]
-    margins = [_ARM + 0.1 + text_width(side, _FONT, math) for side in sides]
+        diagram.wrap_to(full := width / shrink, math)
+    margins, height = diagram.margins(math), diagram.height
     if shrink == 1:
         notes_width = text_width(diagram.notes, _FONT - 2, math) + 0.2
-        full = max(sum(margins) + np.clip(0.3 * k, 1.4, 7), notes_width, _USUAL)
-    pitch = _ROW + _NOTE * max(label.count("\n") for label in diagram.labels)
-    top = _HEAD + _RULER * (diagram.critical_difference is not None)
-    first_label = _BAR * len(diagram.groups) + (_ROW + pitch) / 2 + 0.04
-    first_note = first_label + pitch * (left - 0.5) + _ROW / 2 + 0.04
-    height = top + first_note + _NOTE * len(diagram.notes)
+        full = max(sum(margins) + np.clip(0.3 * len(diagram.ranks), 1.4, 7), notes_width, _USUAL)
     if ax is None:
         free = _TITLE if width is None else 0
         figure = plt.figure(figsize=(width or full, shrink * height + free))
         figure.set_layout_engine("none")
         ax = figure.add_axes((0, 0, 1, height / (height + free)))
+    _draw(ax, diagram, margins, full, math)
+    return ax
 
+
+def stacked_diagrams(tables: dict[str, pd.DataFrame], width: float) -> Figure:
+    """Draw a diagram under each title, all on one scale of ranks."""
+    shrink = SMALL / _FONT
+    diagrams = [_decide(table, "ranks", 0.05, True) for table in tables.values()]
+    for diagram in diagrams:
+        diagram.wrap_to(width / shrink, False)
+    margins = np.max([diagram.margins(False) for diagram in diagrams], axis=0).tolist()
+    height = top = sum(diagram.height + _TITLE for diagram in diagrams)
+    figure = plt.figure(figsize=(width, shrink * height))
+    figure.set_layout_engine("none")
+    for title, diagram in zip(tables, diagrams, strict=True):
+        top -= diagram.height + _TITLE
+        ax = figure.add_axes((0, top / height, 1, diagram.height / height))
+        _draw(ax, diagram, margins, width / shrink, False)
+        ax.set_title(title, size=SMALL + 1, pad=3)
+    return figure
+
+
+def _draw(ax: Axes, diagram: _Diagram, margins: list[float], full: float, math: bool) -> None:
+    """Fill an Axes, which should be `full` inches wide; in a smaller one the drawing shrinks."""
+    k, left, top, height = len(diagram.ranks), diagram.left, diagram.top, diagram.height
     room = np.divide(ax.get_window_extent().size, ax.figure.dpi)
     scale = min(1, room[0] / max(full, sum(margins) + 0.5), room[1] / height)
     per_inch = (k - 1) / (room[0] / scale - sum(margins))
@@ -118,7 +169,7 @@ def plot_critical_difference(
     _draw_axis(pen, k, per_inch, diagram.critical_difference)
     for i, (rank, label) in enumerate(zip(diagram.ranks, diagram.labels, strict=True)):
         edge, side, row = (1, -1, i) if i < left else (k, 1, k - 1 - i)
-        x, y = edge + side * _ARM * per_inch, first_label + pitch * row
+        x, y = edge + side * _ARM * per_inch, diagram.first_label + diagram.pitch * row
         stem = [rank, rank, x - side * 0.06 * per_inch]
         pen.line(stem, [0, y, y], 1.4, color=diagram.colors[i], gid=f"stem-{i}")
         place = {"ha": "right" if side < 0 else "left"} | (
@@ -127,9 +178,9 @@ def plot_critical_difference(
         pen.text(x, y, label, _FONT, gid=f"label-{i}", **place)
     _draw_groups(pen, diagram, per_inch)
     for i, note in enumerate(diagram.notes):
-        pen.text(np.mean(ax.get_xlim()), first_note + _NOTE * i, note, _FONT - 2, color=MUTED)
+        y = diagram.first_note + _NOTE * i
+        pen.text(np.mean(ax.get_xlim()), y, note, _FONT - 2, color=MUTED)
     cover(ax)
-    return ax
 
 
 def _decide(table: pd.DataFrame, test: str, alpha: float, greater_is_better: bool) -> _Diagram:
@@ -159,8 +210,8 @@ def _decide(table: pd.DataFrame, test: str, alpha: float, greater_is_better: boo
     for g, group in enumerate(groups):
         if ((ranks >= ranks[group[0]]) & (ranks <= ranks[group[-1]])).sum() > len(group):
             flags[g] = f"({len(flags) + 1})"
-            members = ", ".join(names[i] for i in group)
-            notes += textwrap.wrap(f"{flags[g]} joins only {members}", 100)
+            joined = ", ".join(names[i] for i in group)
+            notes += textwrap.wrap(f"{flags[g]} joins only {joined}", 100)
     colors = method_colors(table.columns)
     labels = [f"{name} ({rank:.2f})" for name, rank in zip(names, ranks, strict=True)]
     return _Diagram(ranks, labels, [colors[m] for m in methods], groups, flags, notes, difference)
@@ -216,8 +267,8 @@ def _draw_groups(pen: _Pen, diagram: _Diagram, per_inch: float) -> None:
     for g, group in enumerate(diagram.groups):
         x, y = diagram.ranks[group], _BAR * (g + 1)
         # The overhang keeps a bar between equal ranks visible, but stops short of an outsider.
-        gaps = np.abs(np.delete(diagram.ranks, group)[:, None] - x[[0, -1]])
-        before, after = np.min(gaps / 2, axis=0, initial=0.08 * per_inch)
+        distances = np.abs(np.delete(diagram.ranks, group)[:, None] - x[[0, -1]])
+        before, after = np.min(distances / 2, axis=0, initial=0.08 * per_inch)
         ends = [x[0] - before, x[-1] + after]
         if g in diagram.flags:
             pen.line(ends, [y, y], 1, ls=":", gid=f"bar-{g}")

@@ -11,10 +11,6 @@ import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 
-from .._typesetting import add_legend as add_legend
-from .._typesetting import cover as cover
-from .._typesetting import text_width as text_width
-
 INK = "#222222"
 MUTED = "#666666"
 GRID = "#e6e6e6"
@@ -38,24 +34,23 @@ _METHODS = {
     "Random forest": "#000000",
 }
 _SPARE = ["#ee3377", "#225522", "#ee99aa", "#663333", "#999933", "#44aa99", "#aa4499", "#6699cc"]
-_CYCLE = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7", "#999999", "#000000"]
 
+# What we change in seaborn's "whitegrid".
 _STYLE: dict[Any, Any] = {
     "figure.figsize": (5, 3.2),
     "figure.dpi": 100,
-    "figure.facecolor": "white",
     "figure.constrained_layout.use": True,
     "font.size": 10,
-    "text.color": INK,
+    "font.sans-serif": mpl.rcParamsDefault["font.sans-serif"],  # the same font on every machine
     "axes.titlesize": 11,
-    "axes.labelcolor": INK,
     "axes.edgecolor": MUTED,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "axes.prop_cycle": mpl.rcsetup.cycler(color=_CYCLE),
+    "xtick.bottom": True,
+    "ytick.left": True,
     "grid.color": GRID,
+    "patch.edgecolor": INK,  # seaborn's white would hide arrows and outlines
+    "patch.force_edgecolor": False,
     "lines.linewidth": 1.8,
     "lines.markersize": 5,
     "legend.frameon": False,
@@ -66,8 +61,12 @@ _STYLE: dict[Any, Any] = {
 
 def use_style() -> None:
     """Apply the notebooks' style to all later matplotlib figures."""
+    import seaborn as sns  # it is slow to load, and tables do not need it
+
     # In Jupyter the backend brings settings of its own when it loads, so it has to go first.
     plt.get_backend()
+    sns.set_style("whitegrid")
+    sns.set_palette("colorblind")
     mpl.rcParams.update(_STYLE)
 
 

@@ -8,8 +8,9 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from .._typesetting import TEXT_WIDTH, as_grid, formulas, rounded, to_latex
 from ..stats import check_no_saved_index
+from ._latex import MISSING, TEXT_WIDTH, as_printed_table, rounded, to_latex
+from ._markup import formulas
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -23,7 +24,7 @@ class MarkedTable:
     places : DataFrame
         1 where a cell is best, 2 where it is second best, and 0 elsewhere.
     marks : DataFrame, optional
-        For each cell, the letter of a note or "". LaTeX and nbcore's pages show them.
+        For each cell, the letter or sign of a note, or "".
     notes : tuple of str, optional
         The lines under the table.
     """
@@ -39,7 +40,8 @@ class MarkedTable:
         # These classes stop Jupyter from typesetting a name such as $x$.
         classes = ["tex2jax_ignore", "mathjax_ignore"]
         with pd.option_context("display.max_colwidth", None):
-            return marked.to_html(escape=False, border=0, classes=classes)
+            table = marked.to_html(escape=False, border=0, classes=classes)
+        return table + "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
 
     def to_latex(
         self, *, width: float = TEXT_WIDTH, caption: str = "", math: bool | Collection[str] = False
@@ -58,13 +60,13 @@ class MarkedTable:
         if isinstance(math, bool):
             axes = [self.cells.index, self.cells.columns] if math else []
             math = [label for axis in axes for label in axis.to_frame().to_numpy().ravel()]
-        return to_latex(as_grid(self, formulas(math)), width, caption)
+        return to_latex(as_printed_table(self, formulas(math)), width, caption)
 
     def _repr_html_(self) -> str:
         return self.to_html()
 
     def __repr__(self) -> str:
-        return self._marked(str, "{}  ", "**{}**", "*{}* ").to_string()
+        return "\n".join([self._marked(str, "{}  ", "**{}**", "*{}* ").to_string(), *self.notes])
 
     def _marked(self, escape: Callable[[str], str], *templates: str) -> pd.DataFrame:
         def labels(index: pd.Index) -> pd.Index:
@@ -83,7 +85,8 @@ class MarkedTable:
             ]
             for cells, places in zip(self.cells.to_numpy(), self.places.to_numpy(), strict=True)
         ]
-        return pd.DataFrame(rows, labels(self.cells.index), labels(self.cells.columns))
+        table = pd.DataFrame(rows, labels(self.cells.index), labels(self.cells.columns))
+        return table if self.marks is None else table + self.marks.to_numpy()
 
 
 def mark_best(
@@ -96,7 +99,7 @@ def mark_best(
 ) -> MarkedTable:
     """Mark the best score in bold and the second best in italics, as the ImNB paper does.
 
-    Scores that print alike are marked alike. Gaps and columns of text are shown but not marked.
+    Scores that print alike are marked alike. Missing values and text are shown but not marked.
 
     Parameters
     ----------
@@ -126,7 +129,7 @@ def mark_best(
         raise ValueError(f"decimals must be a whole number, 0 or more; got {decimals!r}")
     table = pd.DataFrame(table).infer_objects()
     check_no_saved_index(table)
-    cells = np.full(table.shape, "–", dtype=object)
+    cells = np.full(table.shape, MISSING, dtype=object)
     shown = np.full(table.shape, np.nan)
     for j, (_, column) in enumerate(table.items()):
         numeric = pd.api.types.is_any_real_numeric_dtype(column)

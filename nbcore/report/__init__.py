@@ -1,7 +1,5 @@
 """Compare your own classifier with the papers' methods on your own data, and write it up."""
 
-from .._adapting import adapted as adapted
-from .._adapting import contents as contents
 from ._compare import compare
 from ._comparison import Comparison
 

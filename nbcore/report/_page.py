@@ -1,213 +1,313 @@
-"""The report: advice first, then each measure's tables and tests, then data and methods."""
+"""The HTML page of every report: its blocks of text, tables and figures, and their exports."""
 
+import base64
+import io
+import os
 import re
-from functools import partial
+import unicodedata
+import warnings
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from string import ascii_lowercase
 from typing import Any, NamedTuple
 
+import jinja2
+import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
+from markupsafe import Markup
 
-from .. import plots
-from .._pages import COLUMN, PAGE, Page
-from .._prose import count, failure_notes, joined, p_value, percent
-from .._typesetting import SMALL, text_width
-from ..datasets import Dataset
-from ..noise import describe_noise
-from ..stats import friedman_test
-from ._advice import advice, by_data_set
-from ._analysis import ALPHA, MANY_SETS, Analysis
-from ._figures import plot_differences
-from ._inside import add_choices, add_predictions, suffixes
-from ._protocol import Protocol
+from .._support.output import writing_folder
+from ..datasets._export import spreadsheet
+from ..plots import MarkedTable, use_style
+from ..plots._latex import MISSING, TEXT_WIDTH, as_printed_table, rounded, to_latex
+from ..plots._letters import MACRO, untypeset
+from ..plots._markup import as_html, as_paragraph, formulas
+from ..plots._text import PAGE, SMALL, MissingFontWarning, cover
 
-_UNTESTED = "No test is possible, since fewer than two methods have scores."
-
-
-def report(datasets: list[Dataset], analyses: list[Analysis], protocol: Protocol) -> Page:
-    """Put the page together."""
-    names, results = [dataset.name for dataset in datasets], analyses[0].results
-    page = Page(
-        "Classifiers under label noise",
-        joined(names) if len(names) < MANY_SETS else count(len(names), "data set"),
-        name="report.html",
-        kind="compare",
-        math=protocol.methods if protocol.math else (),
-    )
-    page.verdict(*advice(analyses, datasets, protocol.twins))
-    for lead, error in failure_notes(results.failures):
-        page.warning(f", and has no mean score where it did. {error}", lead)
-    for warning in [*protocol.twins.values(), *protocol.renamed]:
-        page.warning(f"{warning}.")
-    for data in datasets:
-        for note in data.notes:
-            if note.startswith("Warning:"):
-                page.warning(note.removeprefix("Warning:").strip(), f"{data.name}: ")
-    if any(protocol.rates):  # the advice holds for this kind of noise alone
-        page.text(describe_noise(protocol.noise_model))
-    if each := by_data_set(analyses):
-        page.table("advice", *each)
-    page.data("scores", results.scores, "has the score of every fold.")
-
-    for i, analysis in enumerate(analyses):
-        slug = re.sub(r"[^A-Za-z0-9]+", "-", analysis.measure.key)[:30].strip("-")
-        _Measure(page, analysis, f"m{i + 1}-{slug}_" if i else "", protocol.math).add()
-    add_predictions(page, results, list(protocol.methods), protocol.math)
-    add_choices(page, results.choices)
-
-    page.section("Data")
-    for data in datasets:
-        first, *rest = data.summary()[len(data.name) + 2 :].splitlines()
-        facts = [line for line in rest if not line.startswith("Warning:")]
-        if len(datasets) < MANY_SETS:
-            page.heading(data.name)
-            page.items([first, *facts])
-        else:
-            page.items(facts, fold=f"{data.name}: {first}")
-    page.section("Methods")
-    page.text(protocol.paragraph(datasets, any(len(analysis.tests) for analysis in analyses)))
-    return page
+EXPORTS = "exports"  # the folder of the tables and figures
+_PRINT_WIDTH = 430  # points of LaTeX's type, which a browser's wider type makes a sheet of paper
+_JOURNAL: dict[Any, Any] = {
+    "font.size": SMALL,
+    "axes.titlesize": SMALL + 1,
+    "savefig.bbox": None,  # a tight box would change the width
+    "text.usetex": False,
+    "svg.fonttype": "path",
+    "svg.hashsalt": "nbcore",
+}
+# Without dates, the same study writes the same bytes.
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "pdf": {"metadata": {"CreationDate": None}},
+    "svg": {"metadata": {"Date": None}},
+    "png": {"dpi": 200},
+}
+_FONTS = r"""\ifdefined\Umathchar % LuaLaTeX or XeLaTeX: a second font, for what the first lacks
+  \usepackage{fontspec}
+  \IfFontExistsTF{FONT}{\newfontfamily\nbfont{FONT}[Scale=MatchLowercase]
+    \newcommand\nbletter[3]{{\iffontchar\font`#1 \else\nbfont\fi\iffontchar\font`#1 #1\else?\fi}}}{}
+\else % pdflatex: Cyrillic, if it is installed
+  \IfFileExists{t2aenc.def}{\usepackage[T2A,OT1]{fontenc}}{}
+\fi"""
 
 
-class _Measure(NamedTuple):
-    """Writes the section of one measure, whose files start with `prefix`."""
+class Page:
+    """An HTML page that needs no other file, and the exports that its captions name.
 
-    page: Page
-    analysis: Analysis
-    prefix: str
-    math: bool
+    All that is added is text, never markup. Nothing reaches the disk before :meth:`write`.
 
-    def add(self) -> None:
-        measure = self.analysis.measure
-        self.page.section(measure.title)
-        if measure.caveat:
-            self.page.warning(measure.caveat)
-        self.page.items(self.analysis.findings() or ["No method has a full set of scores."])
-        self._scores()
-        self._robustness()
-        self.page.heading(f"Tests of {measure.name}")
-        (self._t_tests if self.analysis.few else self._rank_tests)()
+    Parameters
+    ----------
+    title, subtitle : str
+    name : str, default="index.html"
+        The page's file.
+    kind : str, optional
+        What wrote it; by default the title. Writing removes the untouched files of an earlier
+        page of this kind that are not written again.
+    math : list of str, optional
+        The names whose ``$...$`` are typeset as mathematics.
+    exports : bool, default=True
+        Whether its tables and figures are also written as files, in the folder ``exports``.
+    """
 
-    @property
-    def _parts(self) -> list[tuple[str | None, str, str]]:
-        """What gets its own curves and tables: a data set, its files' suffix and its caption."""
-        names = self.analysis.datasets
-        each = [(name, suffix, f"on {name}") for name, suffix in suffixes(names).items()]
-        together = [(None, "", f"over the {len(names)} data sets")]
-        return [*together * (len(names) > 1), *each * self.analysis.few]
+    def __init__(
+        self,
+        title: str,
+        subtitle: str = "",
+        *,
+        name: str = "index.html",
+        kind: str | None = None,
+        math: Iterable[str] = (),
+        exports: bool = True,
+    ) -> None:
+        self.title, self.subtitle, self.name, self.kind = title, subtitle, name, kind or title
+        self._math, self.exports = formulas(math), exports
+        self._blocks: list[dict[str, Any]] = []
+        self._files: dict[str, bytes] = {}
+        self._listed: dict[str, str] = {}
+        self._no_font: list[str] = []
+        self._floats: list[str] = []
 
-    def _scores(self) -> None:
-        page, analysis, measure = self.page, self.analysis, self.analysis.measure
-        page.text("In the tables the highest score is bold, and the second highest italic.")
-        for dataset, suffix, where in self._parts:
-            means, caption = analysis.means(dataset), f"Mean {measure.name} {where}."
-            if means.notna().any(axis=None):
-                options: dict[str, Any] = {
-                    "ylabel": measure.title,
-                    "width": COLUMN,
-                    "math": self.math,
-                }
-                draw = partial(plots.plot_noise_curves, means, **options)
-                page.figure(f"{self.prefix}noise{suffix}", caption, draw)
-            page.table(f"{self.prefix}means{suffix}", caption, _by_method(means))
-        for rate, table in {} if analysis.few else analysis.tables.items():
-            marked = plots.mark_best(table.rename_axis(index="Data set", columns=None), decimals=4)
-            caption = f"Mean {measure.name} on each data set at {percent(rate)} noise."
-            page.table(f"{self.prefix}scores_{_stem(rate)}", caption, marked)
+    def verdict(self, *sentences: str, about: str = "") -> None:
+        """Add the box that a page opens with: what it is `about`, its headline, and the rest."""
+        self._add("verdict", items=sentences, about=about)
 
-    def _robustness(self) -> None:
-        tables = [(self.analysis.ela(name), *rest) for name, *rest in self._parts]
-        if all(table is None for table, *_ in tables):
+    def section(self, text: str) -> None:
+        """Start a section, which the table of contents links to."""
+        self._add("section", text=text)
+
+    def heading(self, text: str) -> None:
+        """Start a part of a section."""
+        self._add("heading", text=text)
+
+    def text(self, text: str) -> None:
+        """Add a paragraph."""
+        self._add("text", text=text)
+
+    def link(self, file: str, text: str) -> None:
+        """Add a link to a file beside the page."""
+        self._add("link", file=file, text=text)
+
+    def items(self, items: Iterable[str], fold: str = "") -> None:
+        """Add a list; with `fold`, it is hidden under that line until it is opened."""
+        self._add("items", items=list(items), fold=fold)
+
+    def warning(self, text: str, lead: str = "") -> None:
+        """Add a warning, with its first words in bold."""
+        self._add("warning", text=text, lead=lead)
+
+    def table(
+        self,
+        stem: str,
+        caption: str,
+        table: pd.DataFrame | MarkedTable,
+        *,
+        decimals: int = 2,
+        fold: bool = False,
+        index: bool = True,
+        csv: pd.DataFrame | None = None,
+    ) -> None:
+        """Add a table, with ``stem.tex`` and ``stem.csv``, which holds `csv` if that is given.
+
+        A folded table opens on a click.
+        """
+        if not isinstance(table, MarkedTable):
+            table = unmarked(table, decimals)
+        printed = as_printed_table(table, self._math, index=index)
+        files = [f"{stem}.tex", f"{stem}.csv"] * self.exports
+        on_paper = printed.parts(_PRINT_WIDTH)
+        self._add("table", text=caption, grid=printed, on_paper=on_paper, fold=fold, files=files)
+        if not self.exports:
             return
-        self.page.heading(f"Robustness of {self.analysis.measure.name}")
-        self.page.text(
-            "The Equalized Loss of Accuracy (ELA) is (1 − noisy score) / clean score, here from "
-            "the means above. Lower is better, and bold: a method must start high and stay high."
+        latex = to_latex(printed, TEXT_WIDTH, _unnumbered(caption))
+        long = "{longtable}" in latex
+        needs = f"% Needs \\usepackage{{booktabs{',longtable' * long}}}"
+        needs += ", and must stand outside any float" * long
+        self._keep(f"{EXPORTS}/{stem}.tex", f"{needs}\n{latex}")
+        cells = table.cells if csv is None else unmarked(csv, decimals).cells
+        sheet = spreadsheet(cells.mask(cells == MISSING, ""), index=index)
+        self._keep(f"{EXPORTS}/{stem}.csv", sheet)
+        content = rf"\input{{{stem}.tex}}"
+        self._floats.append(content if long else self._float("table", caption, content))
+
+    def figure(self, stem: str, caption: str, draw: Callable[[], Any], png: bool = False) -> None:
+        """Add the Axes or Figure that `draw` returns, with ``stem.pdf``, and PNG if asked."""
+        shown, exports = ("png", ["pdf", "png"]) if png else ("svg", ["pdf"])
+        exports *= self.exports
+        drawing = render(draw, [*exports[:1], shown], PAGE if self.exports else np.inf)
+        self._no_font += drawing.complaints
+        for suffix in exports:
+            self._keep(f"{EXPORTS}/{stem}.{suffix}", drawing.files[suffix])
+        if self.exports:
+            self._floats.append(self._float("figure", caption, rf"\includegraphics{{{stem}.pdf}}"))
+        image = base64.b64encode(drawing.files[shown]).decode()
+        source = f"data:image/{'png' if png else 'svg+xml'};base64,{image}"
+        files = [f"{stem}.{suffix}" for suffix in exports]
+        self._add("figure", text=caption, source=source, width=drawing.width, files=files)
+
+    def data(self, stem: str, frame: pd.DataFrame, caption: str = "", index: bool = False) -> None:
+        """Add ``stem.csv``, with every digit, to the files at the foot of the page."""
+        self.file(f"{stem}.csv", spreadsheet(frame, index=index), caption)
+
+    def file(self, name: str, content: str | bytes | None, caption: str = "") -> None:
+        """Add any file to those at the foot of the page; without content, the caller writes it."""
+        if content is not None:
+            self._keep(name, content)
+        self._listed[name] = caption
+
+    def write(
+        self, folder: str | os.PathLike[str], *, inputs: Iterable[str | os.PathLike[str]] = ()
+    ) -> list[Path]:
+        """Write all the files or none, never over `inputs`; return their paths, the page's last."""
+        files = dict(self._files)
+        if self._floats:
+            files[f"{EXPORTS}/all.tex"] = _encoded(self._document())
+        files[self.name] = _encoded(self._html())
+        with writing_folder(folder, self.kind, inputs=inputs) as stage:
+            for name, content in files.items():
+                (stage / name).parent.mkdir(exist_ok=True)
+                (stage / name).write_bytes(content)
+        for complaint in self._no_font[:1]:
+            warnings.warn(complaint, MissingFontWarning, stacklevel=2)
+        return [Path(folder, name) for name in files]
+
+    def _add(self, kind: str, **block: Any) -> None:
+        self._blocks.append({"kind": kind, **block})
+
+    def _keep(self, name: str, content: str | bytes) -> None:
+        if name in self._files:
+            raise ValueError(f"the page has two files called {name}")
+        self._files[name] = _encoded(content)
+
+    def _float(self, kind: str, caption: str, content: str) -> str:
+        title = rf"\caption{{{as_paragraph(_unnumbered(caption), self._math)}}}"
+        body = f"{title}\n{content}" if kind == "table" else f"{content}\n{title}"
+        return f"\\begin{{{kind}}}[!htbp]\\centering\n{body}\n\\end{{{kind}}}"
+
+    def _letters(self) -> str:
+        """Return the exports' characters that need more than LaTeX's default fonts."""
+        tables = [text.decode() for name, text in self._files.items() if name.endswith(".tex")]
+        found = re.findall(r"\\nbletter\{(.)\}", "".join([*tables, *self._floats]))
+        return "".join(sorted(set(found)))
+
+    def _document(self) -> str:
+        """Return the article that shows every export."""
+        lines = [
+            "% Compile this in its folder, twice, with pdflatex or lualatex.",
+            r"\documentclass{article}",
+            r"\usepackage{booktabs,longtable,graphicx}",
+            r"\setlength{\belowcaptionskip}{4pt}",
+        ]
+        if letters := self._letters():
+            chinese = any(unicodedata.east_asian_width(c) == "W" for c in letters)
+            font = "Noto Sans CJK SC" if chinese else "DejaVu Serif"
+            lines += [_FONTS.replace("FONT", font), MACRO.rstrip()]
+        # LaTeX can hold back only so many floats, and a longtable must not meet any.
+        lines.append(r"\begin{document}")
+        for i, text in enumerate(self._floats):
+            lines += [r"\clearpage"] * (i % 12 == 11 or text.startswith(r"\input")) + [text, ""]
+        return "\n".join([*lines, r"\end{document}", ""])
+
+    def _html(self) -> str:
+        environment = jinja2.Environment(
+            loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True
         )
-        for table, suffix, where in tables:
-            if table is not None:
-                marked = _by_method(table, greater_is_better=False)
-                caption = f"ELA of {self.analysis.measure.name} {where}."
-                self.page.table(f"{self.prefix}ela{suffix}", caption, marked)
-
-    def _t_tests(self) -> None:
-        page, tests, name = self.page, self.analysis.tests, self.analysis.measure.name
-        if tests.empty:
-            return page.text(_UNTESTED)
-        page.text(
-            f"A test on ranks needs at least {MANY_SETS} data sets, so each is tested by itself "
-            "with the corrected resampled t-test, which allows for the overlap of training folds. "
-            "Its findings hold for that data set only. One method, chosen beforehand, is tested "
-            "against the others, so these tests can find more than those of the advice. A "
-            "difference that is not significant is no proof that two methods are equal."
+        environment.filters["set"] = lambda text: Markup(as_html(str(text), self._math))
+        environment.filters["breakable"] = _breakable
+        return environment.get_template("page.html.j2").render(
+            page=self,
+            blocks=self._blocks,
+            listed=self._listed,
+            no_font=self._no_font[:1],
+            no_latex=untypeset(self._letters())[:20],
         )
-        colors = plots.method_colors(self.analysis.means().columns)
-        for dataset, suffix, where in self._parts:
-            rows = tests[tests["dataset"] == dataset]
-            if rows.empty:
-                continue
-            lead = f"The lead in {name} of {rows['a'].iloc[0]} over each other method {where}"
-            caption = f"{lead}, with 95% intervals that are not adjusted for multiple tests."
-            draw = partial(plot_differences, rows, colors, self.math)
-            page.figure(f"{self.prefix}differences{suffix}", caption, draw)
-            columns = {
-                "Noise": rows["noise"].map(percent),
-                "Against": rows["b"],
-                "Lead": rows["difference"].map("{:+z.4f}".format),
-                "Margin": rows["margin"].map("{:.4f}".format),
-            }
-            caption = f"{lead}. The 95% interval is the lead ± the margin."
-            page.table(f"{self.prefix}tests{suffix}", caption, _test_table(rows, columns))
-
-    def _rank_tests(self) -> None:
-        page, analysis = self.page, self.analysis
-        page.text(
-            "The methods are ranked on each data set; 1 is best. A bar joins methods that Holm's "
-            f"test cannot tell apart at the {ALPHA} level; that is no proof that they are equal."
-            + " With under ten data sets, the tests are approximate and find only large gaps."
-            * (len(analysis.datasets) < 10)
-        )
-        for rate, whole in analysis.tables.items():
-            table = analysis.observations(None, rate)
-            at = f"by {analysis.measure.name} at {percent(rate)} noise"
-            if failed := [name for name in whole if name not in table]:
-                page.text(f"Left out {at}, for having failed on a data set: {joined(failed)}.")
-            if table.shape[1] < 2:
-                page.text(_UNTESTED)
-                continue
-            test = friedman_test(table)
-            caption = (
-                f"Mean ranks {at}. Friedman's test, as Demšar's χ² with no correction for ties: "
-                f"{test.statistic:.2f} (p = {test.pvalue:.2g}). Iman and Davenport's F: "
-                f"{test.iman_davenport_statistic:.2f} (p = {test.iman_davenport_pvalue:.2g})."
-            )
-            short = table.shape[1] <= 7 and text_width(table.columns, SMALL, self.math) < 0.8
-            options: dict[str, Any] = {
-                "alpha": ALPHA,
-                "width": COLUMN if short else PAGE,
-                "math": self.math,
-            }
-            draw = partial(plots.plot_critical_difference, table, **options)
-            page.figure(f"{self.prefix}ranks_{_stem(rate)}", caption, draw)
-            rows = analysis.tests[analysis.tests["noise"] == rate]
-            pairs = _test_table(rows, {"Better ranked": rows["a"], "Against": rows["b"]})
-            caption = f"Holm's test of all pairs, {at}."
-            page.table(f"{self.prefix}tests_{_stem(rate)}", caption, pairs, fold=True)
 
 
-def _by_method(table: pd.DataFrame, greater_is_better: bool = True) -> plots.MarkedTable:
-    columns = pd.MultiIndex.from_product([["Noise"], table.index.map(percent)])
-    table = table.T.set_axis(columns, axis=1).rename_axis(index="Method")
-    return plots.mark_best(table, axis=0, decimals=4, greater_is_better=greater_is_better)
+def _breakable(html: Markup) -> Markup:
+    """Let a long name in a table wrap after an underscore or before a capital."""
+    if len(html) < 20 or "<" in html:
+        return html
+    return Markup(re.sub(r"(?<=_)|(?<=[a-z]{2})(?=[A-Z][a-z])", "<wbr>", html))
 
 
-def _stem(rate: float) -> str:
-    return "noise" + percent(rate).rstrip("%").replace(".", "-")
+def _unnumbered(caption: str) -> str:
+    return re.sub(r"^(Table|Figure) \d+\. ", "", caption)  # LaTeX numbers it
 
 
-def _test_table(tests: pd.DataFrame, columns: dict[str, pd.Series]) -> pd.DataFrame:
-    """Add the verdicts to some columns, of which the first two name the rows."""
-    verdicts = {
-        "p": tests["p"].map(p_value),
-        "Holm's p": tests["p_holm"].map(p_value),
-        "Significant": tests["significant"].map({True: "yes", False: "no"}),
-    }
-    return pd.DataFrame(columns | verdicts).set_index(list(columns)[:2])
+def _encoded(content: str | bytes) -> bytes:
+    # A file's name may hold bytes that are no text.
+    return content.encode(errors="backslashreplace") if isinstance(content, str) else content
+
+
+def unmarked(table: pd.DataFrame, decimals: int) -> MarkedTable:
+    """Print a table with no best score. Whole numbers stay whole."""
+
+    def text(value: object) -> str:
+        if pd.isna(value):
+            return MISSING
+        return rounded(value, decimals) if isinstance(value, float | np.floating) else str(value)
+
+    rows = [[text(value) for value in row] for row in table.itertuples(index=False, name=None)]
+    cells = pd.DataFrame(rows, table.index, table.columns, dtype=object)
+    return MarkedTable(cells, pd.DataFrame(0, table.index, table.columns))
+
+
+def annotated(table: MarkedTable, notes: np.ndarray) -> MarkedTable:
+    """Give each cell that has a note a letter, and explain the letters under the table."""
+    letters = dict(zip(filter(None, pd.unique(notes.ravel())), ascii_lowercase, strict=False))
+    marks = pd.DataFrame(notes).map(lambda note: letters.get(note, ""))
+    lines = tuple(f"({letter}) {note}" for note, letter in letters.items())
+    return MarkedTable(table.cells, table.places, marks, lines)
+
+
+class Drawing(NamedTuple):
+    """A figure's files by format, its width in inches, and what no font could draw."""
+
+    files: dict[str, bytes]
+    width: float
+    complaints: list[str]
+
+
+def render(draw: Callable[[], Any], formats: Iterable[str], widest: float = np.inf) -> Drawing:
+    """Call `draw` in the house style, save the Axes or Figure that it returns, and close it."""
+    plt.get_backend()  # loading it changes settings, which must outlast the context below
+    recording = warnings.catch_warnings(record=True, action="default", category=UserWarning)
+    with plt.rc_context(), plt.ioff(), recording as caught:
+        use_style()
+        plt.rcParams.update(_JOURNAL)
+        figure = draw().figure
+        try:
+            cover(figure)
+            if figure.get_figwidth() > widest:
+                figure.set_size_inches(figure.get_size_inches() * widest / figure.get_figwidth())
+            files = {}
+            for suffix in formats:
+                figure.savefig(file := io.BytesIO(), format=suffix, **_OPTIONS[suffix])
+                figure.set_layout_engine("none")  # laying out costs as much as drawing
+                files[suffix] = file.getvalue()
+        finally:
+            plt.close(figure)
+    complaints = [str(w.message) for w in caught or [] if w.category is MissingFontWarning]
+    if not complaints:  # else matplotlib has said the same again for each character
+        for w in caught or []:
+            warnings.warn_explicit(w.message, w.category, w.filename, w.lineno)
+    return Drawing(files, figure.get_figwidth(), complaints)

@@ -2,8 +2,9 @@
 
 import platform
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -11,15 +12,21 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from .. import __version__
-from .._adapting import MAX_LEVELS, fills_gaps, is_encoded
-from .._estimators import written_here
-from .._prose import count, joined, percent
+from .._support.estimators import (
+    MAX_LEVELS,
+    fills_missing,
+    gets_text_as,
+    is_encoded,
+    may_be_encoded,
+    written_here,
+)
+from .._support.prose import count, joined, percent
 from ..datasets import Dataset
+from ..datasets._dataset import of_kind, wrong_labels
 from ..folds import WekaStratifiedKFold
 from ..naive_bayes import ClassicalNB, LaplaceNB
-from ..noise import describe_noise
-from ._analysis import ALPHA, MANY_SETS
-from ._measures import Measure
+from ..robust._noise_models import describe_noise
+from ._analysis import ALPHA, MANY_SETS, Measure
 
 
 @dataclass(frozen=True)
@@ -36,9 +43,8 @@ class Protocol:
     encode: bool
     math: bool
     renamed: list[str]  # a sentence for each of our methods that gave up its name
-    twins: dict[str, str]  # by data set
 
-    def paragraph(self, datasets: list[Dataset], tested: bool) -> str:
+    def paragraph(self, datasets: Sequence[Dataset], tested: bool) -> str:
         """Describe the study, for the methods section of a paper."""
         libraries = [f"{n} {version(n)}" for n in ("scikit-learn", "numpy", "pandas", "scipy")]
         software = [f"nbcore {__version__}", *libraries, f"Python {platform.python_version()}"]
@@ -53,7 +59,7 @@ class Protocol:
         ]
         return " ".join(sentences)
 
-    def _folds(self, datasets: list[Dataset]) -> list[str]:
+    def _folds(self, datasets: Sequence[Dataset]) -> list[str]:
         cv, first = self.cv, self.cv.random_state
         many = cv.n_repeats > 1
         runs = f"{cv.n_repeats} repeats" if many else "one run"
@@ -81,20 +87,19 @@ class Protocol:
                 f"their seeds from seed {self.seed}."
             ]
         return [
-            f"The training labels were given noise at a rate of "
+            f"The training rows were given noise at a rate of "
             f"{joined(map(percent, self.rates), 'or')} ({seed}).",
             describe_noise(self.noise_model),
-            "All classifiers met the same folds and the same noisy labels, and no test label was "
-            "changed.",
+            "All classifiers met the same folds and the same noise, and no test row was changed.",
         ]
 
     def _scores(self) -> str:
-        shown = [f"{m.name} (scorer {_shown(m.scorer)})" for m in self.measures]
-        subject = "scores are the means" if len(shown) > 1 else "score is the mean"
-        return f"The {subject} over the test folds of {joined(shown)}."
+        named = [f"{m.name} (scorer {shown(m.scorer)})" for m in self.measures]
+        subject = "scores are the means" if len(named) > 1 else "score is the mean"
+        return f"The {subject} over the test folds of {joined(named)}."
 
-    def _classifiers(self, datasets: list[Dataset]) -> list[str]:
-        models = [f"{name}, {_shown(model)}" for name, model in self.methods.items()]
+    def _classifiers(self, datasets: Sequence[Dataset]) -> list[str]:
+        models = [f"{name}, {shown(model)}" for name, model in self.methods.items()]
         subject = "classifiers were" if len(models) > 1 else "classifier was"
         sentences = [
             f"The {subject} {'; '.join(models)}.",
@@ -105,10 +110,13 @@ class Protocol:
                 "ClassicalNB and LaplaceNB follow the ImNB paper's equations, on MDL bins; the "
                 "baselines of those names in its tables are Gaussian, like MixedNB."
             )
-        steps = {
-            f"categories were one-hot encoded (up to {MAX_LEVELS} levels a feature, a gap being a "
-            "level)": is_encoded,
-            "gaps in numbers were filled with the training fold's median": fills_gaps,
+        steps: dict[str, Any] = {
+            f"categories were one-hot encoded (up to {MAX_LEVELS} levels a feature, a missing "
+            "value being a level)": is_encoded,
+            "free text became TF-IDF of words and pairs of words": partial(gets_text_as, "tfidf"),
+            "free text became up to 50 components of its TF-IDF": partial(gets_text_as, "topics"),
+            "missing numbers were filled with the training fold's median": fills_missing,
+            "the table was encoded as numbers only if a fit on it failed": may_be_encoded,
         }
         for step, applies in steps.items() if self.encode else ():
             if names := [
@@ -122,8 +130,8 @@ class Protocol:
         if n_sets < MANY_SETS:
             return (
                 "Differences on each data set were tested with the two-sided corrected resampled "
-                "t-test (Nadeau and Bengio, 2003), with Holm's correction within each data set and "
-                f"noise rate{each}, at the {ALPHA} level."
+                "t-test (Nadeau and Bengio, 2003), with Holm's correction for all pairs of "
+                f"classifiers within each data set and noise rate{each}, at the {ALPHA} level."
             )
         return (
             f"At each noise rate{each}, ranks across the data sets were tested with Friedman's "
@@ -131,17 +139,16 @@ class Protocol:
         )
 
 
-def _data(datasets: list[Dataset]) -> list[str]:
+def _data(datasets: Sequence[Dataset]) -> list[str]:
     """Say which columns and rows were not used, and which labels were trained on."""
-    sentences = []
-    for data in datasets:
-        notes = [n for n in data.notes if "left out" in n and not n.startswith("Warning:")]
-        notes = [note.replace(", as asked", "") for note in notes]
-        sentences += [f"In {data.name}, {note[0].lower()}{note[1:]}" for note in notes]
+    notes = [(d, n) for d in datasets for n in of_kind(d.notes, "left out", "groups")]
+    sentences = [f"In {d.name}, {note.message.removesuffix(note.advice)}." for d, note in notes]
     if unlabelled := [f"{d.y.isna().sum():,} in {d.name}" for d in datasets if d.y.hasnans]:
         sentences.append(f"Rows without a class were left out ({joined(unlabelled)}).")
     if given := [(d, d.noisy_y) for d in datasets if d.noisy_y is not None]:
-        shares = [f"{_wrong(d.y, labels):.1%} of those{_by(labels, d.name)}" for d, labels in given]
+        shares = [
+            f"{wrong_labels(d).mean():.1%} of those{_by(labels, d.name)}" for d, labels in given
+        ]
         sentences.append(
             "The classifiers were trained on the labels as they were given, before any added "
             f"noise, and tested on the true ones; {joined(shares)} differ."
@@ -149,24 +156,19 @@ def _data(datasets: list[Dataset]) -> list[str]:
     return sentences
 
 
-def _wrong(true: pd.Series, given: pd.Series) -> float:
-    known = true.notna().to_numpy() & given.notna().to_numpy()
-    return float((true.to_numpy(object)[known] != given.to_numpy(object)[known]).mean())
-
-
 def _by(column: pd.Series, dataset: str) -> str:
     return f" in {dataset}" if column.name is None else f" in {column.name!r} of {dataset}"
 
 
-def _shown(item: Any) -> str:
+def shown(item: Any) -> str:
     """Show a classifier or a scorer on one line; ours with the defaults that readers look for."""
     if isinstance(item, str):
         return item
     if written_here(item) and isinstance(item, BaseEstimator):
         plumbing = ("categorical_features", "classes")
         given = item.get_params(deep=False).items()
-        shown = [f"{k}={v!r}" for k, v in given if k not in plumbing and v is not None]
-        text = f"{type(item).__name__}({', '.join(shown)})"
+        values = [f"{k}={v!r}" for k, v in given if k not in plumbing and v is not None]
+        text = f"{type(item).__name__}({', '.join(values)})"
     elif type(item).__repr__ is BaseEstimator.__repr__:
         text = item.__repr__(N_CHAR_MAX=10_000)  # by default it leaves out a pipeline's middle
     else:

@@ -2,7 +2,6 @@
 
 from ._cfs import CFSSelector
 from ._fitness import subset_fitness
-from ._pso import PSONB, PSOSelector
-from ._swarm import SwarmResult, binary_swarm
+from ._pso import PSONB, PSOSelector, SwarmResult, binary_swarm
 
 __all__ = ["PSONB", "CFSSelector", "PSOSelector", "SwarmResult", "binary_swarm", "subset_fitness"]

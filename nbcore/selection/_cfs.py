@@ -8,12 +8,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._bins import Bins
-from .._checks import check_integer
+from .._checks import all_or_nothing, check_flag, check_integer, check_target
+from .._compiled import compiled
+from .._docstrings import shared_docs
 from .._encoding import Features, Schema, check_table
-from .._kernels.subsets import symmetric_uncertainties
-from .._labels import check_target
-from .._tally import SortedColumns
+from ..discretization import Bins, SortedColumns
 from ._base import Selector
 
 _IMPROVEMENT = 1e-5  # a merit must rise by more than this to count as better
@@ -23,6 +22,7 @@ _MAX_CELLS = 10**8  # of one contingency table
 _Redundancy = Callable[[int], NDArray]  # a feature's correlation with every feature
 
 
+@shared_docs
 class CFSSelector(Selector):
     """Keep features that correlate with the class but not with each other.
 
@@ -42,9 +42,7 @@ class CFSSelector(Selector):
         chosen feature than with the class.
     patience : int, default=5
         The search stops after this many expansions in a row without improvement.
-    categorical_features : "from_dtype", "all" or list, default="from_dtype"
-        Text, category and boolean columns are always nominal. To treat numeric ones so too, give
-        their names, positions or a mask.
+    {categorical_features}
 
     Attributes
     ----------
@@ -74,25 +72,11 @@ class CFSSelector(Selector):
         self.patience = patience
         self.categorical_features = categorical_features
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any) -> Self:
-        """Choose the features.
-
-        Parameters
-        ----------
-        X : DataFrame or array-like of shape (n_rows, n_features)
-            Text, category, boolean and numeric columns, with or without gaps.
-        y : array-like of shape (n_rows,)
-            The class of each row.
-
-        Returns
-        -------
-        self
-        """
+        """Choose the features."""
         check_integer("patience", self.patience, minimum=1)
-        if not isinstance(self.locally_predictive, bool | np.bool_):
-            raise ValueError(
-                f"locally_predictive must be True or False; got {self.locally_predictive!r}"
-            )
+        check_flag("locally_predictive", self.locally_predictive)
         X = check_table(self, X, reset=True)
         _, labels = check_target(y, len(X))
         columns, levels = _nominal_columns(X, labels, Schema.of(X, self.categorical_features))
@@ -131,8 +115,8 @@ class CFSSelector(Selector):
 def _nominal_columns(X: Features, labels: NDArray, schema: Schema) -> tuple[NDArray, NDArray]:
     """Return the codes of each feature and, last, of the class, and their numbers of levels."""
     numbers, weights = schema.numbers(X), np.ones(len(X))
-    tally = SortedColumns(numbers).tally(labels, weights, int(labels.max()) + 1)
-    bins = Bins.by_mdl(tally, weights, count_candidates=True)
+    counts = SortedColumns(numbers).count(labels, weights, int(labels.max()) + 1)
+    bins = Bins.by_mdl(counts, weights, count_candidates=True)
     features = np.hstack([schema.codes(X), bins.codes(numbers)])[:, schema.column_order]
     columns = np.ascontiguousarray(np.vstack([features.T, labels]), dtype=np.int32)
     levels = columns.max(axis=1).astype(np.int64) + 1
@@ -175,3 +159,67 @@ def _best_first(
             open_subsets.append(_Subset(merits[j], [*subset, int(j)], [*inner, links[j]], links))
         open_subsets = sorted(open_subsets, key=lambda entry: -entry.merit)[:patience]
     return best
+
+
+@compiled
+def _share_out_missing(table: NDArray) -> None:
+    """Spread a table's last row and column, the missing values, over the others by frequency."""
+    a, b, both = np.zeros(len(table) - 1), np.zeros(table.shape[1] - 1), 0.0
+    for i in range(len(a)):
+        a[i], both = table[i].sum(), both + table[i, :-1].sum()
+    for j in range(len(b)):
+        b[j] = table[:, j].sum()
+    n_a, n_b = a.sum(), b.sum()
+    if n_a == 0 or n_b == 0:
+        return
+    neither = table[-1, -1] / both if both else 0.0
+    for i in range(len(a)):
+        for j in range(len(b)):
+            only_one = table[-1, j] * a[i] / n_a + table[i, -1] * b[j] / n_b
+            table[i, j] += only_one + table[i, j] * neither
+    table[-1, :-1] = table[:-1, -1] = 0.0
+    if both:
+        table[-1, -1] = 0.0
+
+
+@compiled
+def _cross(a: NDArray, b: NDArray, levels_a: int, levels_b: int) -> NDArray:
+    """Count the rows with each pair of values."""
+    table, signs = np.zeros((levels_a + 1, levels_b + 1)), 0
+    for row in range(len(a)):
+        table[a[row], b[row]] += 1
+        signs |= a[row] | b[row]
+    if signs < 0:
+        _share_out_missing(table)
+    return table
+
+
+@compiled
+def _surprise(count: float, n: int) -> float:
+    return -count / n * math.log2(count / n) if count > 0 else 0.0
+
+
+@compiled
+def symmetric_uncertainties(
+    columns: NDArray, levels: NDArray, a: int, wanted: NDArray | None = None
+) -> NDArray:
+    """Return 2 I(A; B) / (H(A) + H(B)) between column a and each other one.
+
+    A missing value has the code -1. Columns outside the mask ``wanted`` get 0.
+    """
+    d, n = columns.shape
+    found = np.zeros(d)
+    for b in range(d):
+        if b == a or (wanted is not None and not wanted[b]):
+            continue
+        table = _cross(columns[a], columns[b], levels[a], levels[b])
+        H_a = H_b = H_ab = 0.0
+        for i in range(table.shape[0]):
+            H_a += _surprise(table[i].sum(), n)
+            for count in table[i]:
+                H_ab += _surprise(count, n)
+        for j in range(table.shape[1]):
+            H_b += _surprise(table[:, j].sum(), n)
+        if min(H_a, H_b) > 1e-6:
+            found[b] = 2 * (H_a + H_b - H_ab) / (H_a + H_b)
+    return found

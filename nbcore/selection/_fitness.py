@@ -1,24 +1,25 @@
 """The fitness of feature subsets: an estimator's mean score over some folds."""
 
+from collections.abc import Callable
 from numbers import Integral
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone, is_classifier
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import KFold
 
-from .._checks import check_integer
-from .._encoding import Features, Schema, as_table, take_rows
-from .._estimators import fit_in_groups, written_here
-from .._kernels.counting import decide
-from .._kernels.subsets import count_hits
-from .._labels import check_target
+from .._checks import check_integer, check_target
+from .._compiled import TIE, compiled, decide
+from .._encoding import Features, Schema, as_table, take_rows, tie_order
+from .._support.estimators import fit_in_groups, written_here
 from ..folds import Splits, inner_folds
-from ..naive_bayes import CountingNB, shares_counts
+from ..naive_bayes import CountingNB
+from ..study._shared_counts import shares_counts
 from ._base import take_columns
-from ._swarm import Fitness
+
+Fitness = Callable[[NDArray], ArrayLike]  # from a row of booleans for each subset to their scores
 
 
 def subset_fitness(
@@ -121,12 +122,14 @@ class _Fold(NamedTuple):
     @classmethod
     def of(cls, model: CountingNB, X: Features, y: NDArray) -> Self:
         evidence = model._evidence(model._schema.codes(X), model._schema.numbers(X))
-        prior, places = model.class_log_prior_, {c: i for i, c in enumerate(model.classes_)}
+        order = tie_order(model.classes_, model.classes)  # here the first class wins a tie
+        prior = model.class_log_prior_[order]
+        places = {c: i for i, c in enumerate(model.classes_[order])}
         return cls(
-            np.ascontiguousarray(evidence.transpose(1, 2, 0)),
+            np.ascontiguousarray(evidence.transpose(1, 2, 0)[:, order]),
             prior,
             np.array([places.get(label, -1) for label in y.tolist()]),
-            decide(prior[None, None].copy(), prior[None])[0, 0],
+            decide(prior[None, None].copy(), prior[None], np.arange(len(prior)))[0, 0],
         )
 
 
@@ -165,3 +168,61 @@ class _ByRefitting:
             model = fit_in_groups(clone(estimator), take_rows(X, train), self.y[train], groups)
             scores.append(self.scorer(model, take_rows(X, test), self.y[test]))
         return sum(scores) / len(scores)
+
+
+@compiled
+def _add(scores: NDArray, evidence: NDArray, sign: float, out: NDArray) -> None:
+    for i in range(len(out)):
+        out[i] = scores[i] + sign * evidence[i]
+
+
+@compiled
+def _hits(scores: NDArray, labels: NDArray, fallback: int, top: NDArray, winner: NDArray) -> int:
+    """Count the rows whose class wins by the rule of ``decide``; scores are (classes, rows)."""
+    k, n = scores.shape
+    for i in range(n):
+        top[i] = scores[0, i]
+    for c in range(1, k):
+        for i in range(n):
+            top[i] = scores[c, i] if scores[c, i] > top[i] else top[i]
+    for c in range(k - 1, -1, -1):
+        for i in range(n):
+            winner[i] = c if scores[c, i] >= top[i] - TIE else winner[i]
+    hits = 0
+    for i in range(n):
+        hits += labels[i] == (winner[i] if top[i] > -np.inf else fallback)
+    return hits
+
+
+@compiled
+def count_hits(
+    masks: NDArray,
+    base: NDArray,
+    evidence: NDArray,
+    log_prior: NDArray,
+    labels: NDArray,
+    fallback: int,
+) -> NDArray:
+    """Count the rows that naive Bayes gets right with each mask's features.
+
+    ``evidence`` is (features, classes, rows), and ``fallback`` the class of a row that rules out
+    every class. The scores of the subset ``base`` are added up once, and each mask only corrects
+    them where it differs. So ``base`` must not hold a feature with infinite evidence.
+    """
+    d, k, n = evidence.shape
+    flat = evidence.reshape(d, k * n)
+    start, scores = np.empty(k * n), np.empty(k * n)
+    for c in range(k):
+        start[c * n : (c + 1) * n] = log_prior[c]
+    for j in range(d):
+        if base[j]:
+            _add(start, flat[j], 1.0, start)
+    top, winner, hits = np.empty(n), np.zeros(n, np.int64), np.empty(len(masks), np.int64)
+    for p, mask in enumerate(masks):
+        so_far = start
+        for j in range(d):
+            if mask[j] != base[j]:
+                _add(so_far, flat[j], 1.0 if mask[j] else -1.0, scores)
+                so_far = scores
+        hits[p] = _hits(so_far.reshape(k, n), labels, fallback, top, winner)
+    return hits

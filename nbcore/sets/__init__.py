@@ -1,5 +1,16 @@
 """Classifiers that may answer "one of these", and the measures of such answers."""
 
-import lazy_loader as _lazy_loader
+from ._credal import NaiveCredalClassifier
+from ._measures import SCORERS, gives_sets, predict_sets, set_scores
+from ._wrappers import ConformalSets, UtilitySets, best_sets
 
-__getattr__, __dir__, __all__ = _lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "SCORERS",
+    "ConformalSets",
+    "NaiveCredalClassifier",
+    "UtilitySets",
+    "best_sets",
+    "gives_sets",
+    "predict_sets",
+    "set_scores",
+]

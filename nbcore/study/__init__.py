@@ -2,16 +2,14 @@
 
 The data pass each station once::
 
-    _data -> _splits -> _tasks: noisy labels, counts or a fit, predictions -> _scoring -> _results
+    _folds: codes and folds -> _noise -> _tasks: shared counts or a fit -> _scoring -> _results
 
-``_grid`` knows what is done and what is left. ``_store`` keeps it, under the digests of
-``_fingerprint``, and ``_load`` opens it again.
+``_grid`` knows which scores are done and which are left. ``_store`` keeps them, under the digests
+of ``_fingerprint``, and opens them again. ``_surroundings`` follows what users' code reads.
 """
 
-from ._load import load_results
-from ._request import check_rates as check_rates
 from ._results import StudyResults
 from ._run import run_study
-from ._scoring import check_scoring as check_scoring
+from ._store import load_results
 
 __all__ = ["StudyResults", "load_results", "run_study"]

@@ -1,7 +1,7 @@
 """One data set's grid of rates, methods and folds: what is stored, left to do, and done."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..naive_bayes import shares_counts
-from ._data import CodedDataset
-from ._fingerprint import Digests, data_fingerprint, fingerprint
-from ._request import Request
-from ._splits import Fold
+from .._support.code import fingerprint
+from .._support.estimators import walk
+from ._fingerprint import SOURCES, Digests, or_unique
+from ._folds import CodedDataset, Fold
+from ._shared_counts import Training, shares_counts
 from ._store import Store
-from ._tasks import Outcome, Task
+from ._surroundings import Reads
+from ._tasks import Request, Task, TaskResult
 
 _BLOCK = 10  # folds that are stored together
 _TASK_CELLS = 2**24  # rows x columns x classes x blocks: a second or two of shared counting
@@ -24,7 +25,7 @@ _TASK_CELLS = 2**24  # rows x columns x classes x blocks: a second or two of sha
 Block = tuple[int, int, int]  # the places of a rate, a method and a block of folds
 
 
-class Grid:
+class ScoreGrid:
     """The scores of one data set by rate, method, fold and measure; NaN until they are known."""
 
     def __init__(
@@ -39,7 +40,7 @@ class Grid:
 
         shape = len(self.rates), len(self.names)
         self.to_do = np.ones((*shape, len(self.blocks)), dtype=bool)
-        self.noisy: dict[int, list[NDArray]] = {}  # by fold and rate, if drawn beforehand
+        self.noisy: dict[int, list[Training]] = {}  # by fold and rate, if drawn beforehand
         self.scores = np.full((*shape, len(folds), len(request.scorers)), np.nan)
         self.errors: dict[str, list[tuple[int, float, str]]] = defaultdict(list)
         self.choices: dict[Block, list[dict[str, Any] | None]] = {}
@@ -50,13 +51,16 @@ class Grid:
         """Fill in what an earlier run has stored, and store what is computed from now on."""
         data, self.store, self.digests, self.place = self.data, store, digests, place
         more = [] if data.given is None and data.groups is None else [data.given, data.groups]
-        self.data_digest = data_fingerprint(
-            [data.X, data.labels.astype(np.int64), data.classes, *more]
+        self.data_digest = or_unique(
+            "a data set", [data.X, data.labels.astype(np.int64), data.classes, *more]
         )
         self.contents = fingerprint(data.contents())
-        self.fold_digests = [fingerprint(list(map(tuple, self.folds[b]))) for b in self.blocks]
+        self.fold_digests = [
+            fingerprint([(f.number, f.train.astype(np.int32), f.test) for f in self.folds[b]])
+            for b in self.blocks
+        ]
         for r, m, b in np.ndindex(self.to_do.shape):
-            paths = [store.path(inputs) for inputs in self._inputs((r, m, b))]
+            paths = [store.current_path(inputs) for inputs in self._inputs((r, m, b))]
             for i, record in enumerate(map(store.read, paths)):
                 if record is not None:
                     self.scores[r, m, self.blocks[b], i] = record["scores"]
@@ -104,30 +108,41 @@ class Grid:
         task = Task(self.data, request, folds, noisy, self.keep, shared)
         return task.only([self.names[m] for m in methods])
 
-    def record(self, task: Task, outcome: Outcome) -> None:
+    def record(self, task: Task, result: TaskResult) -> None:
         """Enter what a task has found; store each measure of a block that has no failed fold."""
         rates = [self.rates.index(rate) for rate in task.request.rates]
         methods = [self.names.index(name) for name in task.request.methods]
         folds = [fold.number for fold in task.folds]
         places = np.ix_(rates, methods, folds)
         new = np.isnan(self.scores[places])
-        self.scores[places] = np.where(new, outcome.scores, self.scores[places])
-        for name, error in outcome.errors.items():
+        self.scores[places] = np.where(new, result.scores, self.scores[places])
+        for name, error in result.errors.items():
             self.errors[name].append((folds[0], task.request.rates[0], error))
-        if not (self.store or outcome.choices or outcome.predictions):
+        self.note_reads(task.request.methods, result.reads)
+        if not (self.store or result.choices or result.predictions):
             return
         for (i, r), (j, m) in product(enumerate(rates), enumerate(methods)):
             for first in range(0, len(folds), _BLOCK):
                 block = r, m, folds[first] // _BLOCK
                 fits = [(i, j, f) for f in range(first, min(first + _BLOCK, len(folds)))]
-                if any(fit in outcome.choices for fit in fits):
-                    self.choices[block] = [outcome.choices.get(fit) for fit in fits]
-                if kept := [fit for fit in fits if fit in outcome.predictions]:
-                    answers = [outcome.predictions[fit] for fit in kept]
+                if any(fit in result.choices for fit in fits):
+                    self.choices[block] = [result.choices.get(fit) for fit in fits]
+                if kept := [fit for fit in fits if fit in result.predictions]:
+                    answers = [result.predictions[fit] for fit in kept]
                     tested = [task.folds[f] for *_, f in kept]
                     self.predictions[block] = self._tabulate(tested, answers)
                 if self.store:
                     self._write(self.store, block, new[i, j, first])
+
+    def note_reads(self, names: Iterable[str], reads: Reads) -> None:
+        """Make files and environment variables inputs of all that these methods store from now."""
+        for name in names if reads else ():
+            self._reads(name).update(reads)
+
+    def _reads(self, name: str) -> Reads:
+        # Code may read a file once and keep it, for all fits of all variants of a method.
+        assert self.store is not None
+        return self.store.reads[tuple(map(type, walk(self.request.methods[name])))]
 
     def _tabulate(self, folds: list[Fold], answers: list[tuple[NDArray, NDArray]]) -> pd.DataFrame:
         rows, classes = np.concatenate([fold.test for fold in folds]), self.data.classes
@@ -152,6 +167,8 @@ class Grid:
         about |= {"contents": self.contents, "classifier": self.digests.classifiers[m]}
         about |= {"choices": self.choices[block]} if block in self.choices else {}
         scores, inputs = self.scores[r, m, self.blocks[b]].T, self._inputs(block)
+        if reads := self._reads(self.names[m]):
+            inputs = [store.with_reads(one, reads) for one in inputs]
         complete = np.flatnonzero(~np.isnan(scores).any(axis=1)).tolist()
         if complete and block in self.predictions:  # first, so that no kill leaves scores alone
             store.write_predictions(store.path(inputs[complete[0]]), self.predictions[block])
@@ -166,6 +183,7 @@ class Grid:
             "data": self.data_digest,
             "estimator": self.digests.methods[m],
             "folds": self.fold_digests[b],
+            "nbcore": SOURCES,
             "noise": self.rates[r],
             "noise_model": self.digests.noise_model,
             "seed": self.data.identity,

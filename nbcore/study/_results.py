@@ -62,7 +62,8 @@ class StudyResults:
         Returns
         -------
         DataFrame
-            Data sets by methods, in the study's order. A cell with a failed fold is NaN.
+            Data sets by methods, in the study's order. A cell is NaN if a fold failed, or if it
+            lacks one that another method has, as after a study that was killed.
         """
         rows, measure = self.scores, self.measures[0] if measure is None else measure
         if measure not in self.measures:
@@ -74,7 +75,9 @@ class StudyResults:
         if rows.empty:
             raise ValueError(f"the study has no noise rate {noise}, only {rates.unique().tolist()}")
         cells = rows.groupby(["dataset", "method"], sort=False)["score"]
-        means = cells.mean().where(cells.count() == cells.size()).unstack()
+        folds = rows.filter(["dataset", "repeat", "fold"]).drop_duplicates()["dataset"]
+        whole = cells.count().ge(folds.value_counts(), level="dataset")
+        means = cells.mean().where(whole & (cells.count() == cells.size())).unstack()
         return means.loc[rows["dataset"].unique(), rows["method"].unique()]
 
     def __repr__(self) -> str:
@@ -108,7 +111,7 @@ def joined_choices(fits: list[tuple[tuple, dict[str, Any]]]) -> pd.DataFrame:
     """Tabulate the parameters of fits, each of which comes with its values of ``FIT_COLUMNS``."""
     table = pd.DataFrame([fit for fit, _ in fits], columns=FIT_COLUMNS)
     chosen = pd.DataFrame([choice for _, choice in fits], dtype=object)
-    for name in chosen:  # None is a choice, as in max_depth=None, and no gap
+    for name in chosen:  # None is a choice, as in max_depth=None, and no missing value
         has_none = any(value is None for value in chosen[name])
         column = chosen[name] if has_none else chosen[name].infer_objects()
         table[f"param_{name}" if name in FIT_COLUMNS else name] = column

@@ -4,30 +4,40 @@ import os
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.exceptions import FitFailedWarning
 
 from .._checks import check_choice, check_integer
-from .._estimators import out_of_reach, written_here
-from .._output import check_folder
-from .._progress import progress_bar
-from .._workers import Lost, run_jobs
-from ..datasets import as_datasets
-from ..noise import add_label_noise, as_noise_model
-from ._data import CodedDataset
+from .._support.estimators import out_of_reach, written_here
+from .._support.output import check_folder
+from .._support.workers import Lost, progress_bar, run_jobs
+from ..datasets._prepare import as_datasets
+from ..folds import is_named
+from ..noise import add_label_noise
+from ..robust._noise_models import as_noise_model
 from ._fingerprint import Digests
-from ._grid import Grid
-from ._request import Request, check_methods, check_rates
+from ._folds import (
+    CodedDataset,
+    Fold,
+    as_splitter,
+    check_auc,
+    draw_folds,
+    inside_a_fit,
+    names_argument,
+    with_duplicates_grouped,
+)
+from ._grid import ScoreGrid
+from ._noise import corrupts_features, training_sets
 from ._results import FAILURE_COLUMNS, StudyResults, joined_choices, joined_predictions
 from ._scoring import check_scoring
-from ._seeding import inside_a_fit
-from ._splits import Fold, as_splitter, draw_folds, names_argument, training_labels
+from ._shared_counts import Training
 from ._store import Store
-from ._tasks import Task
+from ._surroundings import ModuleValues, Reads
+from ._tasks import Request, Task, check_methods, check_rates
 
 MAX_KEPT_CELLS = 250_000_000  # of predictions: 2 GB
 
@@ -49,7 +59,7 @@ def run_study(
 ) -> StudyResults:
     """Cross-validate classifiers on data sets, with noise in the training labels.
 
-    All methods see the same folds and the same noisy labels, and test labels stay clean. The
+    All methods see the same folds and the same noise, and the test rows stay clean. The
     scores do not depend on ``n_jobs``, on the order of the work or on the other methods.
 
     Parameters
@@ -61,19 +71,21 @@ def run_study(
         The data. Rows without a class are left out. A Dataset's ``groups`` are never split, in
         inner folds either, and with ``noisy_y`` methods learn from those labels.
     noise : float or list of float, default=(0.0,)
-        The fractions of training labels to change.
+        The fractions of training labels, or of each feature's training values, to change.
     cv : splitter, int or list of (train, test), optional
-        The folds; by default ``WekaStratifiedKFold(n_repeats=10)``. An int is that many Weka
-        folds, once. With groups, ``GroupedStratifiedKFold`` takes their place.
+        The folds; by default ten runs of ten stratified folds. An int is that many folds, once.
+        Both are Weka's at ``random_state=0``, unless they must keep groups whole, or duplicates
+        that would bias the scores. A splitter is obeyed, and may part duplicates.
     noise_model : callable or str, default=add_label_noise
         Called as ``noise_model(y, rate, classes=..., random_state=...)`` for each rate above 0,
         with a seed derived from ``random_state``, the data set's labels, the rate and the fold. If
-        its signature names ``X``, it gets the training rows too. Or "uniform", "pair",
-        "borderline", "instance", or the path of a transition matrix.
+        its signature names ``X``, it gets the training rows too, and may return ``(X, y)``. One
+        whose first argument is ``X`` is called as :func:`add_attribute_noise` is. Or "uniform",
+        "pair", "borderline", "instance", "attribute", or the path of a transition matrix.
     scoring : str, scorer, or a list or dict of them, default="accuracy"
-        Any scikit-learn scorers, or the measures of sets: "u65", "u80", "coverage", "determinacy"
-        and "neg_size". They share one fit a fold. With more than two classes, ``"roc_auc"`` is
-        the mean of one class against the rest.
+        Any scikit-learn scorers, or the measures of sets: "u65", "u80", "coverage",
+        "worst_class_coverage", "determinacy" and "neg_size". They share one fit a fold. With more
+        than two classes, ``"roc_auc"`` is the mean of one class against the rest.
     random_state : int, default=0
         The seed from which all others are derived.
     classes : {"observed", "declared"}, default="observed"
@@ -122,25 +134,65 @@ def run_study(
         raise ValueError(
             f"keep_predictions must be True, False or 'first repeat'; got {keep_predictions!r}"
         )
-    cv, keep_all = as_splitter(cv, random_state), keep_predictions not in (False, "first repeat")
+    grids, failures = _run(
+        request, datasets, cv, random_state, keep_predictions, n_jobs, results_dir, progress
+    )
+    return StudyResults(
+        pd.concat([grid.tidy() for grid in grids], ignore_index=True),
+        failures,
+        joined_predictions([block for grid in grids for block in grid.predicted()]),
+        joined_choices([fit for grid in grids for fit in grid.chosen()]),
+        list(request.scorers),
+    )
 
-    grids: list[Grid] = []
+
+def mean_accuracies(
+    methods: dict[str, Any], datasets: Any, noise: Any, noise_model: Any, **how: Any
+) -> StudyResults:
+    """Run a study on the declared classes, and keep only the folds' means.
+
+    A row for each of the ImNB paper's 690,000 folds would take more memory than all its data.
+    """
+    request = Request(methods, check_rates(noise), noise_model, check_scoring("accuracy"), True)
+    grids, failures = _run(request, datasets, random_state=0, keep_predictions=False, **how)
+    cells = (grid.tidy().groupby(["dataset", "noise", "method"], sort=False) for grid in grids)
+    means = [c["score"].mean().where(c["score"].count() == c.size()) for c in cells]
+    return StudyResults(pd.concat(means).reset_index(), failures)
+
+
+def _run(
+    request: Request,
+    datasets: Any,
+    cv: Any,
+    random_state: int,
+    keep_predictions: bool | str,
+    n_jobs: int | None,
+    results_dir: str | os.PathLike[str] | None,
+    progress: bool | str,
+) -> tuple[list[ScoreGrid], pd.DataFrame]:
+    """Return each data set's scores, stored or computed, and the failures."""
+    request = replace(request, values=ModuleValues(request.code), stored=results_dir is not None)
+    named, keep_all = is_named(cv), keep_predictions not in (False, "first repeat")
+    cv = as_splitter(cv, random_state)
+    grids: list[ScoreGrid] = []
     for dataset in as_datasets(datasets):
         try:
             data = CodedDataset.of(dataset, declared=request.declared, seed=random_state)
             if isinstance(cv, list) and grids and len(data.X) != len(grids[0].data.X):
                 raise ValueError("one list of splits cannot fit data sets of different sizes")
+            data = data if named else with_duplicates_grouped(data, cv.n_splits)
             folds = draw_folds(data, cv)
+            check_auc(data, folds, request.scorers.values())
         except ValueError as error:
             raise ValueError(f"{dataset.name}: {error}") from None
-        grids.append(Grid(data, folds, getattr(cv, "n_repeats", 1), request, keep_predictions))
+        grids.append(ScoreGrid(data, folds, getattr(cv, "n_repeats", 1), request, keep_predictions))
     _check_room(grids, must=keep_all)
     for name, method in request.methods.items() if request.declared else ():
         if out_of_reach(method, grids[0].data.classes):
             warnings.warn(
                 f"{name}: the declared classes reach pipelines and searches, but not the inside "
                 "of this estimator, which may recode them; give its classifier classes=",
-                stacklevel=2,
+                stacklevel=3,
             )
 
     if results_dir is not None:
@@ -150,23 +202,20 @@ def run_study(
         if any(grid.to_do.any() for grid in grids):  # a finished store may be read-only
             check_folder(store.folder)
     n_jobs = 1 if inside_a_fit() else n_jobs  # other threads would wait for ever for their turn
-    if names_argument(request.noise_model, "X") and any(request.rates):
+    model = request.noise_model
+    if any(request.rates) and names_argument(model, "X") and not corrupts_features(model):
         _draw_noise(grids, n_jobs)
     _compute(grids, n_jobs, progress)
+    for grid in grids:  # make room for the table of scores
+        grid.folds.clear()
 
     failures = [failure for grid in grids for failure in grid.failures()]
     for name, method, message in failures:
-        warnings.warn(f"{method} failed on {name}: {message}", FitFailedWarning, stacklevel=2)
-    return StudyResults(
-        pd.concat([grid.tidy() for grid in grids], ignore_index=True),
-        pd.DataFrame(failures, columns=FAILURE_COLUMNS),
-        joined_predictions([block for grid in grids for block in grid.predicted()]),
-        joined_choices([fit for grid in grids for fit in grid.chosen()]),
-        list(request.scorers),
-    )
+        warnings.warn(f"{method} failed on {name}: {message}", FitFailedWarning, stacklevel=3)
+    return grids, pd.DataFrame(failures, columns=FAILURE_COLUMNS)
 
 
-def _check_room(grids: list[Grid], *, must: bool) -> None:
+def _check_room(grids: list[ScoreGrid], *, must: bool) -> None:
     """Refuse predictions that would fill the memory or, unless they are a must, go without."""
     cells = sum(
         len(fold.test) * len(grid.rates) * len(grid.names) * (8 + len(grid.data.classes))
@@ -179,55 +228,62 @@ def _check_room(grids: list[Grid], *, must: bool) -> None:
             raise ValueError(
                 f"keep_predictions: {problem}; ask for fewer repeats, rates or methods"
             )
-        warnings.warn(f"{problem}, so none are kept", stacklevel=3)
+        warnings.warn(f"{problem}, so none are kept", stacklevel=4)
         for grid in grids:
             grid.keep = 0
 
 
-def _draw_noise(grids: list[Grid], n_jobs: int | None) -> None:
+def _draw_noise(grids: list[ScoreGrid], n_jobs: int | None) -> None:
     """Draw noise that looks at the rows once a fold, rather than for each rate and method."""
     by_name = {grid.data.name: grid for grid in grids}
     jobs = deque(
-        (grid.data, grid.folds[grid.blocks[b]], grid.rates, grid.request.noise_model)
+        (grid.data, grid.folds[grid.blocks[b]], replace(grid.request, methods={}))
         for grid in grids
         for b in np.flatnonzero(grid.to_do.any(axis=(0, 1)))
     )
-    for (data, *_), labels in run_jobs(_noise_of_a_block, jobs, n_jobs):
-        if isinstance(labels, Lost):
-            raise ChildProcessError(f"{data.name}: the noise model failed: {labels.reason}")
-        by_name[data.name].noisy |= labels
+    for (data, *_), result in run_jobs(_noise_of_a_block, jobs, n_jobs):
+        if isinstance(result, Lost):
+            raise ChildProcessError(f"{data.name}: the noise model failed: {result.reason}")
+        grid, (drawn, reads) = by_name[data.name], result
+        grid.noisy |= drawn
+        grid.note_reads(grid.names, reads)
 
 
-def _noise_of_a_block(job: tuple[CodedDataset, list[Fold], list[float], Any]) -> dict[int, list]:
-    data, folds, rates, model = job
+def _noise_of_a_block(
+    job: tuple[CodedDataset, list[Fold], Request],
+) -> tuple[dict[int, list], Reads]:
+    data, folds, request = job
+    drawn, small = {}, np.min_scalar_type(len(data.classes))
+    with request.surroundings() as reads:
+        for fold in folds:
+            versions = training_sets(data, fold, request.rates, request.noise_model)
+            if any(version.X is not None for version in versions):
+                break  # noisy features are too large to keep; each task draws the same ones again
+            drawn[fold.number] = [Training(version.labels.astype(small)) for version in versions]
+    return drawn, reads
 
-    def small(labels: NDArray) -> NDArray:
-        return labels.astype(np.min_scalar_type(len(data.classes)))
 
-    return {fold.number: [*map(small, training_labels(data, fold, rates, model))] for fold in folds}
-
-
-def _compute(grids: list[Grid], n_jobs: int | None, progress: bool | str) -> None:
+def _compute(grids: list[ScoreGrid], n_jobs: int | None, progress: bool | str) -> None:
     """Compute all that is left to do."""
     by_name = {grid.data.name: grid for grid in grids}
     # The largest data sets go first, so that no worker is left alone with one at the end.
     queue = deque(task for grid in sorted(grids, key=lambda g: -g.cells) for task in grid.tasks())
     warned: dict[tuple[str, type[Warning]], str] = {}
     with progress_bar(sum(task.size for task in queue), progress, unit="fit") as bar:
-        for task, outcome in run_jobs(Task.run, queue, n_jobs):
-            if isinstance(outcome, Lost):
+        for task, result in run_jobs(Task.run, queue, n_jobs):
+            if isinstance(result, Lost):
                 methods = task.request.methods
                 if len(methods) > 1 and not all(map(written_here, methods.values())):
                     queue.extendleft(task.only([name]) for name in methods)  # find the culprit
                     continue
-                reason, outcome = outcome.reason, task.blank()
-                outcome.errors = dict.fromkeys(methods, reason)
+                reason, result = result.reason, task.blank()
+                result.errors = dict.fromkeys(methods, reason)
                 _give_up(task, queue)
-            by_name[task.data.name].record(task, outcome)
-            warned |= outcome.warnings
+            by_name[task.data.name].record(task, result)
+            warned |= result.warnings
             bar.update(task.size)
     for (names, category), message in warned.items():
-        warnings.warn(f"{names}: {message}", category, stacklevel=3)
+        warnings.warn(f"{names}: {message}", category, stacklevel=4)
 
 
 def _give_up(lost: Task, queue: deque[Task]) -> None:

@@ -9,13 +9,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from sklearn import metrics
 from sklearn.utils import Tags, get_tags
 
+from .._encoding import align_columns
 from ..sets import SCORERS
-from ._splits import names_argument
+from ._folds import names_argument
 
 _ANSWERS = ("predict", "predict_proba", "predict_log_proba", "decision_function", "predict_set")
 _ONE_AGAINST_REST = {
@@ -74,7 +74,7 @@ def get_scorer(scoring: Any, classes: NDArray) -> Callable[[Any, Any, NDArray, N
 
     def score(model: Any, X: Any, y: NDArray, wrong: NDArray) -> float:
         if not np.array_equal(getattr(model, "classes_", classes), classes):
-            model = Aligned(model, classes)
+            model = AlignedClassifier(model, classes)
         value = float(scorer(model, X, y, **({"wrong": wrong} if asks_for_wrong else {})))
         if not np.isfinite(value):
             raise ValueError("the score is undefined on a test fold; it may lack a class")
@@ -105,7 +105,7 @@ def _one_against_rest(metric: Callable[..., float], model: Any, X: Any, y: NDArr
     return float(np.mean([metric(y == c, p) for c, p in columns if (y == c).any()]))
 
 
-class _StandIn:
+class _Proxy:
     """Passes for a fitted classifier."""
 
     def __init__(self, model: Any) -> None:
@@ -125,7 +125,7 @@ class _StandIn:
         return self._model.__reduce_ex__(protocol)
 
 
-class Remembering(_StandIn):
+class CachedClassifier(_Proxy):
     """A classifier that works out each kind of answer for the test rows once, for all measures."""
 
     def __init__(self, model: Any, X: Any) -> None:
@@ -149,12 +149,16 @@ class Remembering(_StandIn):
         return remembered
 
 
-class Aligned(_StandIn):
+class AlignedClassifier(_Proxy):
     """A classifier with a column for every class, in the given order."""
 
     def __init__(self, model: Any, classes: NDArray) -> None:
         super().__init__(model)
         self.classes_ = classes
+
+    def __getitem__(self, step: Any) -> Any:
+        part = self._model[step]
+        return AlignedClassifier(part, self.classes_) if hasattr(part, "predict") else part
 
     def __getattr__(self, name: str) -> Any:
         method = getattr(self._model, name)
@@ -166,8 +170,7 @@ class Aligned(_StandIn):
             if values.ndim == 1:
                 values = np.column_stack([-values, values])
             absent = 0.0 if name == "predict_proba" else np.finfo(np.float64).min
-            table = pd.DataFrame(values, columns=self._model.classes_)
-            values = table.reindex(columns=self.classes_, fill_value=absent).to_numpy()
+            values = align_columns(values, self._model.classes_, self.classes_, fill=absent)
             return values[:, 1] if name == "decision_function" and values.shape[1] == 2 else values
 
         aligned.__name__ = name

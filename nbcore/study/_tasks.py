@@ -1,8 +1,8 @@
-"""The work that one worker does at a time, by shared counts or by ``clone().fit()``."""
+"""A study's checked request, and the tasks that compute its scores, here or in a worker."""
 
 import copy
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -11,23 +11,87 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import config_context, get_config
+from sklearn.base import clone
 from threadpoolctl import ThreadpoolController
 
-from .._encoding import take_rows
-from .._estimators import fit_in_groups, last_step, prepared
-from .._labels import encode_labels
-from ..naive_bayes import Predictions, SharedCounts
-from ._data import CodedDataset
-from ._request import Request
-from ._scoring import Aligned, Remembering, get_scorer
-from ._seeding import ONE_AT_A_TIME, global_seed
-from ._splits import Fold, training_labels
+from .._checks import check_rate
+from .._encoding import encode_labels, take_rows
+from .._support.estimators import adapted, fit_in_groups, is_ours, last_step, prepared
+from ..naive_bayes import CountingNB
+from ._folds import ONE_AT_A_TIME, CodedDataset, Fold, global_seed
+from ._noise import training_sets
+from ._scoring import AlignedClassifier, CachedClassifier, get_scorer
+from ._shared_counts import Training, cross_validate
+from ._surroundings import ModuleValues, Reads, noting_reads
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """The methods, the noise and the measures."""
+
+    methods: dict[str, Any]
+    rates: list[float]
+    noise_model: Callable[..., Any]
+    scorers: dict[str, Any]
+    declared: bool
+    values: ModuleValues | None = None  # of the whole study, for its workers
+    stored: bool = False
+
+    @property
+    def code(self) -> list[Any]:
+        """All that may hold a user's code."""
+        return [self.methods, self.noise_model, self.scorers]
+
+    @contextmanager
+    def surroundings(self) -> Iterator[Reads]:
+        """Give this process the study's values; for a store, note what is read from outside."""
+        assert self.values is not None
+        with ONE_AT_A_TIME:
+            self.values.restore()
+            if self.stored:
+                self.values.clear_caches(self.code, tuple(self.methods))
+                with noting_reads() as reads:
+                    yield reads
+            else:
+                yield {}
+
+    @property
+    def by_name(self) -> bool:
+        """Whether all scorers are given by name; any other may look inside the estimator."""
+        return all(isinstance(scorer, str) for scorer in self.scorers.values())
+
+
+def check_methods(methods: Any) -> dict[str, Any]:
+    """Return a clone of each classifier."""
+    if not isinstance(methods, Mapping) or not methods:
+        raise ValueError('methods must be a dict of names and classifiers, as {"NB": MixedNB()}')
+    clones = {}
+    for name, method in methods.items():
+        try:
+            clones[name] = clone(method)
+            if isinstance(method, CountingNB):
+                method._check_parameters()
+        except (AttributeError, RuntimeError, TypeError, ValueError) as error:
+            raise ValueError(f"{name}: {error}") from None
+    return clones
+
+
+def check_rates(noise: Any) -> list[float]:
+    """Return one noise rate or several as a list of distinct fractions."""
+    rates = list(noise) if np.iterable(noise) and not isinstance(noise, str) else [noise]
+    for rate in rates:
+        check_rate(rate)
+    rates = [round(float(rate), 12) for rate in rates]  # 0.1 + 0.2 must draw the noise of 0.3
+    if not rates or len(set(rates)) < len(rates):
+        raise ValueError(f"noise must list one or more distinct rates; got {rates}")
+    return rates
+
 
 Fit = tuple[int, int, int]  # the places in a task of a rate, a method and a fold
 
 
 @dataclass
-class Outcome:
+class TaskResult:
     """What a task sends back."""
 
     scores: NDArray  # by rate, method, fold and measure; NaN where that failed
@@ -35,6 +99,7 @@ class Outcome:
     warnings: dict[tuple[str, type[Warning]], str] = field(default_factory=dict)
     choices: dict[Fit, dict[str, Any]] = field(default_factory=dict)
     predictions: dict[Fit, tuple[NDArray, NDArray]] = field(default_factory=dict)
+    reads: Reads = field(default_factory=dict)
 
     @contextmanager
     def noting_errors(self, method: str) -> Iterator[None]:
@@ -54,7 +119,7 @@ class Task:
     data: CodedDataset
     request: Request
     folds: list[Fold]
-    noisy: dict[int, list[NDArray]]  # by fold and rate: the training labels, if drawn beforehand
+    noisy: dict[int, list[Training]]  # by fold and rate, if drawn beforehand
     keep: int  # the folds below this number keep their predictions
     shared: bool
     config: dict[str, Any] = field(default_factory=get_config)  # workers do not inherit it
@@ -69,94 +134,100 @@ class Task:
         methods = {name: self.request.methods[name] for name in names}
         return replace(self, request=replace(self.request, methods=methods))
 
-    def blank(self) -> Outcome:
-        """Return an outcome without any score."""
+    def blank(self) -> TaskResult:
+        """Return a result without any score."""
         request = self.request
         shape = map(len, (request.rates, request.methods, self.folds, request.scorers))
-        return Outcome(np.full(tuple(shape), np.nan))
+        return TaskResult(np.full(tuple(shape), np.nan))
 
-    def run(self) -> Outcome:
+    def run(self) -> TaskResult:
         """Compute the scores. A method that fails scores NaN, and its first error is kept."""
         # A worker would print a warning on every fold, out of reach of the caller's filters.
         catching = warnings.catch_warnings(record=True)
-        with ONE_AT_A_TIME, catching as caught, config_context(**self.config):
+        with (
+            self.request.surroundings() as reads,
+            catching as caught,
+            config_context(**self.config),
+        ):
             warnings.simplefilter("always")
-            outcome = (self.shared and self._share()) or self._refit()
-        names = ", ".join(map(str, self.request.methods))
-        outcome.warnings = {(names, w.category): str(w.message).strip() for w in caught}
-        return outcome
+            result = (self.shared and not self.data.has_text and self._share()) or self._refit()
+        result.reads, names = reads, ", ".join(map(str, self.request.methods))
+        result.warnings = {(names, w.category): str(w.message).strip() for w in caught}
+        return result
 
-    def _labels(self, fold: Fold) -> list[NDArray]:
+    def _training(self, fold: Fold) -> list[Training]:
         drawn, request = self.noisy.get(fold.number), self.request
-        return drawn or training_labels(self.data, fold, request.rates, request.noise_model)
+        return drawn or training_sets(self.data, fold, request.rates, request.noise_model)
 
-    def _share(self) -> Outcome | None:
-        """Score all methods on one count of each fold. Give up if a rule fails or is random."""
-        data, outcome, scorers = self.data, self.blank(), self._scorers()
+    def _share(self) -> TaskResult | None:
+        """Score all methods on one count of each fold. Return None if that cannot be done."""
+        data, result, scorers = self.data, self.blank(), self._scorers()
         by_accuracy = list(self.request.scorers.values()) == ["accuracy"]
         variants = [copy.copy(method) for method in self.request.methods.values()]
         for variant in variants:
             variant.classes = data.classes
+        kept = sum(fold.number < self.keep for fold in self.folds)  # they come first
+        versions: list[Training] = []
+
+        def folds() -> Iterator[tuple[NDArray, NDArray, list[Training]]]:
+            for fold in self.folds:
+                versions[:] = self._training(fold)
+                yield fold.train, fold.test, versions
+
+        with_proba = kept if by_accuracy else len(self.folds)
         try:
-            shared = SharedCounts(data.X, variants)
-            for f, fold in enumerate(self.folds):
-                encoded, keep = shared.encode(fold.train, fold.test), fold.number < self.keep
-                truth = data.labels[fold.test]
-                for r, labels in enumerate(self._labels(fold)):
-                    winners, proba = shared.predict(
-                        encoded, labels, data.classes, probabilities=keep or not by_accuracy
-                    )
-                    if by_accuracy:
-                        hits = (winners == truth[:, None]).sum(axis=0)
-                        outcome.scores[r, :, f, 0] = hits / len(truth)
-                    if proba is None:
-                        continue
-                    for m in range(len(variants)):
-                        answers = winners[:, m], proba[:, m]
-                        if keep:
-                            outcome.predictions[r, m, f] = answers
-                        if not by_accuracy:
-                            model, rows = Predictions(data.classes, *answers), fold.test[:, None]
-                            self._score(outcome, (r, m, f), scorers, model, rows, labels)
+            for f, r, accuracy, answers in cross_validate(
+                data.X, variants, data.classes, data.labels, folds(), with_proba=with_proba
+            ):
+                if by_accuracy:
+                    result.scores[r, :, f, 0] = accuracy
+                for m in range(len(variants) if f < with_proba else 0):
+                    model, rows = answers.classifier(m), self.folds[f].test[:, None]
+                    if f < kept:
+                        result.predictions[r, m, f] = model.winners, model.proba
+                    if not by_accuracy:
+                        self._score(result, (r, m, f), scorers, model, rows, versions[r].labels)
         except (Exception, SystemExit):  # refitting finds out which method is to blame
             return None
-        return outcome
+        return result
 
-    def _refit(self) -> Outcome:
-        data, request, outcome, scorers = self.data, self.request, self.blank(), self._scorers()
-        # A lone scorer gets the estimator itself, and will expect scikit-learn's order of classes.
-        itself = len(scorers) == 1 and not request.by_name
-        classes = np.sort(data.classes) if itself else data.classes
+    def _refit(self) -> TaskResult:
+        data, request, result, scorers = self.data, self.request, self.blank(), self._scorers()
+        classes = data.classes
         # Sums depend on the number of threads, and results must not depend on n_jobs.
         with _thread_pools().limit(limits=1):
             for f, fold in enumerate(self.folds):
                 groups = None if data.groups is None else data.groups[fold.train]
-                for r, labels in enumerate(self._labels(fold)):
+                for r, (labels, noisy_X) in enumerate(self._training(fold)):
                     seed = data.seed("model", request.rates[r], fold.number)
                     for m, (name, estimator) in enumerate(request.methods.items()):
-                        with outcome.noting_errors(name), global_seed(seed):
+                        with result.noting_errors(name), global_seed(seed):
                             X, rows = take_rows(data.X, fold.train), take_rows(data.X, fold.test)
-                            model = prepared(estimator, classes, seed, declared=request.declared)
-                            fit_in_groups(model, X, data.classes[labels], groups)
+                            X = X if noisy_X is None else noisy_X.copy()
+                            by_words = data.has_text and is_ours(estimator)
+                            model = adapted(estimator, "text") if by_words else estimator
+                            model = prepared(model, classes, seed, declared=request.declared)
+                            model = fit_in_groups(model, X, classes[labels], groups)
                             if chosen := _choices(model):
-                                outcome.choices[r, m, f] = chosen
-                            model = model if itself else Remembering(model, rows)
-                            self._score(outcome, (r, m, f), scorers, model, rows, labels)
+                                result.choices[r, m, f] = chosen
+                            if len(scorers) > 1 or fold.number < self.keep:
+                                model = CachedClassifier(model, rows)
+                            self._score(result, (r, m, f), scorers, model, rows, labels)
                             if fold.number < self.keep:
-                                outcome.predictions[r, m, f] = _answers(model, rows, data.classes)
-        return outcome
+                                result.predictions[r, m, f] = _answers(model, rows, classes)
+        return result
 
     def _scorers(self) -> list[Any]:
         return [get_scorer(scorer, self.data.classes) for scorer in self.request.scorers.values()]
 
     def _score(
-        self, outcome: Outcome, fit: Fit, scorers: list[Any], model: Any, X: Any, labels: NDArray
+        self, result: TaskResult, fit: Fit, scorers: list[Any], model: Any, X: Any, labels: NDArray
     ) -> None:
         data, name, fold = self.data, list(self.request.methods)[fit[1]], self.folds[fit[2]]
         y, wrong = data.classes[data.labels[fold.test]], labels != data.labels[fold.train]
         for i, scorer in enumerate(scorers):
-            with outcome.noting_errors(name):  # one undefined measure does not cost the others
-                outcome.scores[(*fit, i)] = scorer(model, X, y, wrong)
+            with result.noting_errors(name):  # one undefined measure does not cost the others
+                result.scores[(*fit, i)] = scorer(model, X, y, wrong)
 
 
 _thread_pools = cache(ThreadpoolController)
@@ -167,7 +238,7 @@ def _answers(model: Any, X: Any, classes: NDArray) -> tuple[NDArray, NDArray]:
     winners, proba = np.full(len(X), -1), np.full((len(X), len(classes)), np.nan)
     with suppress(Exception):  # a classifier need offer no more than its measures ask for
         winners[:] = encode_labels(np.ravel(model.predict(X)), classes)[1]
-        proba[:] = Aligned(model, classes).predict_proba(X)
+        proba[:] = AlignedClassifier(model, classes).predict_proba(X)
     return winners, proba
 
 

@@ -4,18 +4,16 @@ Castellano, Moral-García, Mantas and Abellán, *On the use of m-probability-est
 imprecise probabilities in the naïve Bayes classifier*.
 """
 
-from ._claims import claims
-from ._errata import errata
+from ._other_noise import OtherNoise
 from ._protocols import methods, paper_noise
-from ._published import DUPLICATES, NOISE, PAPER_M, printed, published_table
-from ._reproduction import Reproduction
-from ._study import reproduce, stored
-from ._tables import recomputed
+from ._reproduction import Reproduction, claims, reproduce, stored
+from ._tables import DUPLICATES, NOISE, PAPER_M, errata, printed, published_table, recomputed
 
 __all__ = [
     "DUPLICATES",
     "NOISE",
     "PAPER_M",
+    "OtherNoise",
     "Reproduction",
     "claims",
     "errata",

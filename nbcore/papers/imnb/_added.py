@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ..._prose import count, joined, p_value, percent
+from ..._support.prose import count, joined, p_value, percent
 from ...stats import friedman_test, holm_test
-from ._published import NOISE
+from ._tables import NOISE
 
 if TYPE_CHECKING:
-    from ..._pages import Page
+    from ...report._page import Page
 
 ABOUT = {
     "corrected": "by the paper's equations",
@@ -39,7 +39,7 @@ def _by_noise(columns: dict[str, pd.Series]) -> pd.DataFrame:
 
 
 @dataclass(frozen=True)
-class Added:
+class AddedMethods:
     """Accuracies by noise level: the user's columns and then the paper's four, of one protocol."""
 
     tables: dict[float, pd.DataFrame]
@@ -100,17 +100,18 @@ class Added:
             f"{start} ranks significantly {'; '.join(parts)}. No other difference is significant."
         )
 
-    def show(self, page: "Page", fair: "Added") -> None:
+    def show(self, page: "Page", fair: "AddedMethods") -> None:
         """Add the means, ranks, tests and diagrams. `fair` has the corrected protocol."""
         from ... import plots
-        from ..._pages import PAGE, annotated, unmarked
+        from ...plots._text import PAGE
+        from ...report._page import annotated, unmarked
 
         stem, sets = f"added_{self.protocol}", count(len(self.complete[0.0]), "data set")
         page.section(f"Your methods, {self.protocol} protocol")
         page.text(
             f"The columns marked ({self.protocol}) are the paper's methods {ABOUT[self.protocol]}. "
-            f"The others are yours, as you gave them, on the same folds and noisy labels; those "
-            "that need numbers got one-hot categories and medians for gaps. "
+            f"The others are yours, as you gave them, on the same folds and noisy data; those "
+            "that need numbers got one-hot categories and medians for missing values. "
             + _ADVICE[self.protocol]
         )
         if self.tests.empty:

@@ -3,16 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ..._pages import Page, annotated, unmarked
-from ..._prose import joined, percent
+from ..._support.prose import joined, percent
 from ...plots import MarkedTable, mark_best
-from ._errata import errata
-from ._misses import notes
-from ._published import NOISE
-from ._tables import CAPTIONS, DECIMALS
+from ...report._page import Page, annotated, unmarked
+from ._tables import CAPTIONS, DECIMALS, NOISE, errata, notes
 
 _TESTS = range(5, 9)
 _SECTIONS = {
@@ -22,7 +20,7 @@ _SECTIONS = {
     "Every cell": range(10, 14),
     "The data sets": [1],
 }
-_ROWS = {"dataset": "Data set", "noise": "Noise", "pair": "Pair", "m": "m"}
+_ROWS = {"dataset": "Data set", "method": "Method", "pair": "Pair", "m": "m"}
 
 
 def add_paper(
@@ -35,7 +33,7 @@ def add_paper(
     """Add the two-sided `tables` by their numbers, the four figures, and the errata."""
     n = len(tables[1])
     page.text(
-        "In the paper's tables, ours is on the left and the published on the right. The best of a "
+        "In the paper's tables, our columns come first, then the published. The best of a "
         "side is bold, and the second best italic. A shaded cell differs from the paper, and its "
         "letter gives the reason."
     )
@@ -49,7 +47,10 @@ def add_paper(
                     f"for 75 data sets, and ours for {n}.",
                     "The two sides of Table 2 cannot be compared.",
                 )
-            table = annotated(_labelled(number, beside), notes(number, beside, reasons, protocol))
+            why = notes(number, beside, reasons, protocol)
+            if beside.index.name == "noise":
+                beside, why = _methods_as_rows(beside, why)
+            table = annotated(_labelled(number, beside), why)
             caption = f"Table {number}. {CAPTIONS[number]}, on {n} data sets."
             caption = f"Table 1. {CAPTIONS[1]}." if number == 1 else caption
             page.table(f"table_{number:02}", caption, table, decimals=DECIMALS[number], csv=beside)
@@ -63,17 +64,22 @@ def add_paper(
     page.table("errata", caption, slips, index=False)
 
 
+def _methods_as_rows(beside: pd.DataFrame, why: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
+    """Turn each side of a table, and its notes, as the paper prints it."""
+    sides = beside.columns.unique(0)
+    methods = pd.Index(beside[sides[0]].columns, name="method")
+    turned = pd.concat({side: beside[side].T.set_axis(methods) for side in sides}, axis=1)
+    return turned, np.hstack([half.T for half in np.hsplit(why, 2)])
+
+
 def _labelled(number: int, beside: pd.DataFrame) -> MarkedTable:
     table = beside.rename_axis(index=_ROWS[beside.index.name], columns=[None, None])
-    if beside.index.name == "noise":
-        table = table.rename(index=percent)
     if number == 1 or number in _TESTS:
         return unmarked(table, DECIMALS[number])
-    if number == 2:
-        table = table.rename(columns=lambda rate: f"{percent(rate)} noise", level=1)
-        return mark_best(table, greater_is_better=False, axis=0)
-    higher = number not in (4, 9)
-    return mark_best(table, greater_is_better=higher, decimals=DECIMALS[number], by_group=True)
+    if number >= 10:
+        return mark_best(table, by_group=True)
+    table = table.rename(columns=lambda rate: f"{percent(rate)} noise", level=1)
+    return mark_best(table, greater_is_better=number == 3, decimals=DECIMALS[number], axis=0)
 
 
 def _changes(tests: pd.DataFrame) -> str:

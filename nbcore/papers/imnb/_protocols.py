@@ -16,7 +16,7 @@ from ...naive_bayes import (
 )
 from ...noise import weka_label_noise
 from ...probability import classical_estimate
-from ._published import M_VALUES, PAPER_M
+from ._tables import M_VALUES, PAPER_M
 
 PROTOCOLS = ("published", "corrected")
 
@@ -29,9 +29,10 @@ class PublishedMNB(MEstimateNB):
     def _log_weights(self, counts: Counts) -> tuple[NDArray, NDArray]:
         prior, possible = self.estimate_prior(counts.N_c), counts.N_c > 0  # no rows, no chance
         divisor = np.where(possible, classical_estimate(counts.N_c), 1)
-        h = self.estimate_conditional(counts.N_tc, prior) / divisor
-        h[..., ~counts.seen, :] = 1 / divisor
-        return np.log(prior * possible), np.log(h)
+        h = self.estimate_conditional(counts.N_tc, prior)
+        h[..., ~counts.seen, :] = 1
+        h /= divisor
+        return np.log(prior * possible), np.log(h, out=h)
 
 
 class PublishedImNB(ImpreciseMEstimateNB):

@@ -8,11 +8,9 @@ Its PSO-NB column is only approached when the swarm scores subsets on the test f
 protocol's figures are labelled leaky.
 """
 
-from ._claims import claims
-from ._errata import errata
 from ._experiments import experiment, stored_experiment
-from ._published import printed, published_table
-from ._reproduction import Reproduction, reproduce, stored
+from ._reproduction import Reproduction, claims, reproduce, stored
+from ._tables import errata, printed, published_table
 
 __all__ = [
     "Reproduction",

@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from ..._output import check_folder, printing_backups, writing_folder
+from ..._support.output import check_folder, printing_backups, writing_folder
+from ...datasets._export import spreadsheet
 from ._experiments import EXPERIMENTS, experiment
 
 if __name__ == "__main__":
@@ -18,7 +19,7 @@ if __name__ == "__main__":
         for name in args.names:
             rows = experiment(name, args.suite, n_jobs=args.jobs)
             with printing_backups(), writing_folder(args.out, f"pso experiment {name}") as stage:
-                rows.to_csv(stage / f"{name}.csv", index=False, lineterminator="\n")
+                (stage / f"{name}.csv").write_bytes(spreadsheet(rows))
             print(f"Wrote {args.out / name}.csv")
     except (ValueError, OSError) as error:
         parser.error(str(error))

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from ..._checks import check_choice, check_integer
-from ..._paths import DATA
+from ..._support.paths import DATA
 from ...datasets import Dataset
 from ...folds import WekaStratifiedKFold
 from ...naive_bayes import ImpreciseMEstimateNB, MixedNB
 from ...selection import PSONB, binary_swarm, subset_fitness
 from ...study import run_study
 from .._running import load, run_all
-from ._protocols import PARTITIONS, SOURCES, accuracy_by_source
+from ._protocols import INNER, PARTITIONS, SOURCES, accuracy_by_source
 
 NOISE = (0.0, 0.1, 0.2, 0.3)
 MAX_EXHAUSTIVE = 16  # features
@@ -40,7 +40,7 @@ def _against_exhaustive(data: Dataset, repeat: int) -> list[dict[str, Any]]:
     d = data.X.shape[1]
     bits = 1 << np.arange(d)
     subsets = (np.arange(1, 2**d)[:, None] & bits) > 0  # row i is the number i + 1 in binary
-    fitness = np.asarray(subset_fitness(MixedNB(), data.X, data.y)(subsets))
+    fitness = np.asarray(subset_fitness(MixedNB(), data.X, data.y, cv=INNER)(subsets))
     optimal = fitness > fitness.max() - 1e-9
     runs = []
     for seed in range(repeat * _RUNS_A_REPEAT, (repeat + 1) * _RUNS_A_REPEAT):
@@ -71,7 +71,8 @@ def _exhaustive(datasets: list[Dataset], n_repeats: int, **how: Any) -> pd.DataF
 
 
 def _under_noise(datasets: list[Dataset], n_repeats: int, **how: Any) -> pd.DataFrame:
-    methods = {"ImNB": ImpreciseMEstimateNB(), "PSO-NB (over ImNB)": PSONB(ImpreciseMEstimateNB())}
+    swarm = PSONB(ImpreciseMEstimateNB(), cv=INNER)
+    methods = {"ImNB": ImpreciseMEstimateNB(), "PSO-NB (over ImNB)": swarm}
     cv = WekaStratifiedKFold(n_repeats=n_repeats)
     scores = run_study(methods, datasets, noise=NOISE, cv=cv, **how).scores
     means = scores.groupby(["dataset", "noise", "method", "repeat"], sort=False)["score"].mean()
@@ -139,5 +140,4 @@ def stored_experiment(name: str) -> pd.DataFrame:
     DataFrame
     """
     check_choice("name", name, EXPERIMENTS)
-    file = DATA / "results" / "pso_experiments" / f"{name}.csv"
-    return pd.read_csv(file)
+    return pd.read_csv(DATA / "results" / "pso_experiments" / f"{name}.csv")

@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ..._pages import Page, annotated, unmarked
-from ._errata import errata
-from ._published import printed
+from ...report._page import Page, annotated, unmarked
+from ._tables import cells, errata, printed
 
 _PARTITION = (
     "The paper's partition and seeds are unknown, so this column can be approached but not matched."
@@ -35,13 +34,17 @@ def add_tables(
     """Add the two-sided tables and the errata. `known` marks the cells of the stored run."""
     page.section("Accuracy")
     page.text(
-        "Ours is on the left and the published on the right. A shaded cell differs from the paper, "
+        "Our columns come first, then the published. A shaded cell differs from the paper, "
         "and its letter gives the reason."
     )
-    table = unmarked(accuracy.rename_axis(index="Data set", columns=[None, None]), 2)
+    stars = cells("starred").loc[accuracy.index].map(lambda starred: "*" * starred)
+    starred = accuracy.copy()
+    starred["published"] += stars
+    table = unmarked(starred.rename_axis(index="Data set", columns=[None, None]), 2)
     caption = f"Table 2. Accuracy (%), as mean ± standard deviation ({len(sets)} data sets)."
+    caption += " The stars are the paper's own, for first place."
     page.table(
-        "table_02", caption, annotated(table, _notes(accuracy, known, protocol)), csv=accuracy
+        "table_02", caption, annotated(table, _notes(accuracy, known, protocol)), csv=starred
     )
 
     page.section("The data sets")

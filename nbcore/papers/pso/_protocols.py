@@ -1,6 +1,5 @@
 """The two protocols, and the paper's oddities. ``docs/pso-nb.md`` gives the evidence."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -16,13 +15,14 @@ from ...naive_bayes import Counts, MixedNB
 from ...selection import PSONB, CFSSelector, binary_swarm, subset_fitness
 from ...study import run_study
 from .._running import run_all
-from ._published import printed, short_name
+from ._tables import printed, short_name
 
 PROTOCOLS = ("published", "corrected")
 LEAKY_PSO, LEAKY_CFS = "PSO-NB (leaky)", "CFS (leaky)"
 PARTITIONS = 5  # the paper's one partition is unknown, so we average over a few
 SOURCES = ("no selection", "inner CV", "whole data (leaky)", "test fold (leaky)")
 
+INNER = WekaStratifiedKFold(5)  # named, so that duplicates move no fold
 Folds = list[tuple[NDArray, NDArray]]
 
 
@@ -75,7 +75,7 @@ def accuracy_by_source(data: Dataset, source: str, repeat: int) -> list[float]:
     for fold, (train, test) in enumerate(folds):
         test_accuracy = subset_fitness(nb, X, y, cv=[(train, test)])
         if source == "inner CV":
-            subset = search(subset_fitness(nb, X.take(train, axis=0), y[train]), fold)
+            subset = search(subset_fitness(nb, X.take(train, axis=0), y[train], cv=INNER), fold)
         elif source == "test fold (leaky)":
             subset = search(test_accuracy, fold)
         accuracies.append(100 * np.asarray(test_accuracy(subset[None]))[0])
@@ -90,14 +90,15 @@ def fold_accuracies(
     def study(methods: dict[str, Any], sets: list[Dataset]) -> pd.DataFrame:
         cv = WekaStratifiedKFold(n_repeats=n_repeats)
         options = {"cv": cv, "classes": "declared", "results_dir": results_dir, **how}
-        with warnings.catch_warnings():  # the paper's J48 met parkinsons' tiny numbers as they are
-            warnings.filterwarnings("ignore", ".*C4.5, like Weka's J48")
-            scores = run_study(methods, sets, **options).scores
+        scores = run_study(methods, sets, **options).scores
         return 100 * scores.pivot(index=["dataset", "method", "repeat"], columns="fold")["score"]
 
     rivals = {"NB": MixedNB(), "C4.5": C45Classifier(), "k-NN": KNNClassifier()}
     if protocol == "corrected":
-        selecting = {"PSO-NB": PSONB(MixedNB()), "CFS": make_pipeline(CFSSelector(), MixedNB())}
+        selecting = {
+            "PSO-NB": PSONB(MixedNB(), cv=INNER),
+            "CFS": make_pipeline(CFSSelector(), MixedNB()),
+        }
         table, order = study(selecting | rivals, datasets), [*selecting, *rivals]
     else:
         jobs = [

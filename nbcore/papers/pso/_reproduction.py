@@ -1,4 +1,4 @@
-"""Run the paper's study, and set the outcome beside the published tables."""
+"""Run the paper's study, set its results beside the published tables, and judge its claims."""
 
 import os
 from dataclasses import dataclass
@@ -7,16 +7,27 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ..._checks import check_choice, check_integer
-from ..._paths import DATA
 from ...datasets import Dataset, catalog
-from .._reproduction import HALF_A_DIGIT, PaperReproduction, Tables, partial_warning
+from ...stats import holm_test
+from .._reproduction import (
+    HALF_A_DIGIT,
+    Claim,
+    PaperReproduction,
+    Tables,
+    partial_warning,
+    verdict,
+)
 from .._running import load
 from ._protocols import PROTOCOLS, fold_accuracies
-from ._published import (
+from ._tables import (
+    BAYES,
     METHODS,
+    SAID_FIRST_OF_BAYES,
+    SAID_LEAD,
     cells,
     check_table_number,
-    pivot,
+    first_places,
+    paper_table,
     plus_minus,
     printed,
     published_table,
@@ -26,7 +37,7 @@ from ._published import (
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..._pages import Page
+    from ...report._page import Page
 
 _NOTES = {
     "published": "Leaky: PSO-NB's swarm scores subsets on the test fold, and CFS selects on the "
@@ -52,6 +63,11 @@ class Reproduction(PaperReproduction):
     """
 
     folds: pd.DataFrame
+    _paper = (
+        "Li, Ding and Li (2014). A Novel Naive Bayes Classification Algorithm Based on Particle "
+        "Swarm Optimization. The Open Automation and Control Systems Journal 6, 747–753. "
+        "doi:10.2174/1874444301406010747"
+    )
 
     def table(self) -> pd.DataFrame:
         """Return the mean accuracies.
@@ -61,7 +77,7 @@ class Reproduction(PaperReproduction):
         DataFrame
             Data sets by the five methods, in percent.
         """
-        return pivot(self.accuracy, "accuracy")
+        return paper_table(self.accuracy, "accuracy")
 
     def sd(self) -> pd.DataFrame:
         """Return the standard deviation of the accuracy over all folds.
@@ -73,7 +89,7 @@ class Reproduction(PaperReproduction):
         """
         scores = self.folds.melt(["dataset", "method", "repeat"])
         spread = scores.groupby(["dataset", "method"], sort=False)["value"].std()
-        return pivot(spread.reset_index(), "value")
+        return paper_table(spread.reset_index(), "value")
 
     def beside(self, number: int) -> pd.DataFrame:
         """Return one of the paper's tables, ours on the left and the published on the right.
@@ -115,24 +131,28 @@ class Reproduction(PaperReproduction):
         return f"PSO-NB paper, {self.protocol} protocol, {sets}"
 
     def _verdict(self) -> list[str]:
-        ours, theirs = (
-            self.table().set_axis(METHODS, axis=1),
-            published_table().loc[self.table().index],
-        )
+        ours = self.table().set_axis(METHODS, axis=1)
+        theirs = published_table().loc[ours.index]
         error = (ours - theirs).abs()
         rivals = (error.drop(columns="PSO-NB") <= HALF_A_DIGIT).to_numpy()
-        leads = [(table["PSO-NB"] - table["NB"]).mean() for table in (ours, theirs)]
+        runs = {p: self if p == self.protocol else stored(p) for p in PROTOCOLS}
+        tables = [theirs, *(run.table().set_axis(METHODS, axis=1) for run in runs.values())]
+        claimed, leaky, fair = ((t["PSO-NB"] - t["NB"])[ours.index].mean() for t in tables)
         leak = "with a leak" if self.protocol == "published" else "without the leak"
         return [
+            f"PSO-NB's lead over NB is {claimed:+.2f} points in the published cells. Ours is "
+            f"{leaky:+.2f} when the swarm sees the test fold, and {fair:+.2f} when it does not.",
             f"Table 2: {rivals.sum()} of the rivals' {rivals.size} means match to two decimals. "
             f"PSO-NB's, {leak}, are {error['PSO-NB'].mean():.2f} points off on average.",
-            f"PSO-NB's lead over NB is {leads[0]:+.2f} points here, and {leads[1]:+.2f} in the "
-            "published cells of the same data sets.",
             _NOTES[self.protocol],
+            "A run has one protocol, and takes the lead under the other from the stored results.",
         ]
 
+    def _full_suite(self) -> "Reproduction":
+        return stored(self.protocol)
+
     def _tables(self) -> Tables:
-        ours, theirs = self.table(), pivot(self.accuracy, "paper")
+        ours, theirs = self.table(), paper_table(self.accuracy, "paper")
         error = (ours - theirs).abs()
         columns = {
             "ours": ours.mean(),
@@ -142,9 +162,6 @@ class Reproduction(PaperReproduction):
         }
         caption = f"Mean accuracy (%) on {len(ours)} data sets."
         return {"agreement": (caption, pd.DataFrame(columns).rename_axis("Method"), 2)}
-
-    def _data(self) -> dict[str, pd.DataFrame]:
-        return {"accuracy": self.accuracy, "folds": self.folds}
 
     def _compose(self, page: "Page") -> None:
         from ._page import add_tables
@@ -197,13 +214,13 @@ def reproduce(
 def run(protocol: str, datasets: list[Dataset], n_repeats: int, **how: Any) -> Reproduction:
     """Run a protocol on some of the paper's sets."""
     folds = fold_accuracies(protocol, datasets, n_repeats, **how)
-    gaps = folds.index[folds.isna().any(axis=1)].to_frame(index=False)
-    failures = gaps[["dataset", "method"]].drop_duplicates(ignore_index=True)
+    failed = folds.index[folds.isna().any(axis=1)].to_frame(index=False)
+    failures = failed[["dataset", "method"]].drop_duplicates(ignore_index=True)
     failures["error"] = "a fit failed, or its worker died; the data set is left out"
-    datasets = [data for data in datasets if data.name not in set(gaps["dataset"])]
+    datasets = [data for data in datasets if data.name not in set(failed["dataset"])]
     if not datasets:
         raise ChildProcessError(f"{failures['method'][0]} failed, and no data set is complete")
-    folds = folds[~folds.index.isin(gaps["dataset"], level="dataset")]
+    folds = folds[~folds.index.isin(failed["dataset"], level="dataset")]
     means = folds.mean(axis=1, skipna=False).groupby(["dataset", "method"], sort=False).mean()
     paper = published_table().loc[[short_name(data.name) for data in datasets], METHODS]
     # Ten decimals keep every real difference and drop those of summation order.
@@ -227,9 +244,71 @@ def stored(protocol: str = "published") -> Reproduction:
     Reproduction
     """
     check_choice("protocol", protocol, PROTOCOLS)
-    files = [DATA / "results" / f"pso_{protocol}" / f"{n}.csv" for n in ("accuracy", "folds")]
-    return Reproduction(*map(pd.read_csv, files))
+    return Reproduction._stored(f"pso_{protocol}")
 
 
 def _with_mean(table: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([table, table.mean().to_frame("mean").T]).rename_axis("dataset")
+
+
+def claims() -> pd.DataFrame:
+    """Judge the paper's claims by the stored results on all 19 data sets.
+
+    Each verdict comes from the corrected protocol. "Beats" needs a higher mean and a significant
+    Wilcoxon test, Holm-adjusted over the four rivals; a lead of "about 6" points needs at least 5.
+    A count of first places holds in part if it is missed, yet no other method has as many.
+
+    Returns
+    -------
+    DataFrame
+        Columns ``claim``, ``published_evidence``, ``published_protocol``, ``corrected_protocol``
+        and ``verdict``: "holds", "holds in part" or "does not hold".
+    """
+    paper = published_table()
+    leaky, fair = (stored(p).table().set_axis(METHODS, axis=1) for p in ("published", "corrected"))
+    p = holm_test(fair, test="wilcoxon", control="PSO-NB").set_index("b")["p_holm"]
+    lead = fair["PSO-NB"].mean() - fair.mean()
+
+    def means(table: pd.DataFrame, a: str, *others: str) -> str:
+        rest = " and ".join(f"{table[b].mean():.2f}" for b in others)
+        return f"{table[a].mean():.2f} against {rest}"
+
+    def beats(claim: str, rivals: list[str], *more: bool) -> Claim:
+        tests = " and ".join(f"{p[rival]:.2g}" for rival in rivals)
+        return Claim(
+            claim,
+            means(paper, "PSO-NB", *rivals),
+            f"{means(leaky, 'PSO-NB', *rivals)} (leaky)",
+            f"{means(fair, 'PSO-NB', *rivals)} (Holm p = {tests})",
+            verdict([*(lead[rival] > 0 and p[rival] < 0.05 for rival in rivals), *more]),
+        )
+
+    def first(claim: str, methods: list[str], said: int) -> Claim:
+        tables = [table[methods].round(2) for table in (paper, leaky, fair)]
+        firsts = tables[-1].eq(tables[-1].max(axis=1), axis=0).sum()
+        evidence, with_leak, without = map(first_places, tables)
+        checks = [firsts["PSO-NB"] >= said, firsts["PSO-NB"] > firsts.drop("PSO-NB").max()]
+        return Claim(claim, evidence, f"{with_leak} (leaky)", without, verdict(checks))
+
+    stars = int(cells("starred")["PSO-NB"].sum())
+    ledger = [
+        beats(f"PSO-NB beats {name} by about {SAID_LEAD} points", [m], lead[m] >= SAID_LEAD - 1)
+        for m, name in {"NB": "plain naive Bayes", "CFS": "naive Bayes after CFS"}.items()
+    ]
+    ledger += [
+        beats("PSO-NB beats C4.5 and k-NN", ["C4.5", "k-NN"]),
+        first(f"PSO-NB ranks first on {stars} of the {len(paper)} sets", METHODS, stars),
+        first(
+            f"Of the three naive Bayes methods it ranks first on {SAID_FIRST_OF_BAYES}",
+            BAYES,
+            SAID_FIRST_OF_BAYES,
+        ),
+        Claim(
+            "CFS makes naive Bayes slightly worse",
+            means(paper, "CFS", "NB"),
+            f"{means(leaky, 'CFS', 'NB')} (leaky)",
+            means(fair, "CFS", "NB"),
+            verdict([fair["CFS"].mean() < fair["NB"].mean()]),
+        ),
+    ]
+    return pd.DataFrame(ledger)

@@ -1,0 +1,1 @@
+"""Beyond the papers: two classifiers of our own for wrong labels, and further kinds of noise."""
