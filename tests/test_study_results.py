@@ -1,6 +1,8 @@
 """Several measures, predictions and choices: fresh, resumed, and opened by ``load_results``."""
 
 import json
+import subprocess
+import sys
 from collections import Counter
 
 import numpy as np
@@ -214,3 +216,15 @@ def test_a_users_own_tuner_may_name_things_as_it_likes(tmp_path):
 
     results = run_study({"t": Tuner()}, IRIS, cv=2, classes="declared", results_dir=tmp_path)
     assert results.failures.empty and results.choices.empty
+
+
+def test_a_study_of_our_own_rules_loads_none_of_scikit_learns_large_modules():
+    code = (
+        "import sys; from nbcore import LaplaceNB, load_dataset, run_study;"
+        "run_study({'NB': LaplaceNB()}, load_dataset('iris'), cv=2); print(*sys.modules)"
+    )
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    )
+    large = {f"sklearn.{name}" for name in ("calibration", "compose", "ensemble", "impute")}
+    assert not large & set(loaded.stdout.split())

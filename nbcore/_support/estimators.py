@@ -15,12 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_regressor
-from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import ColumnTransformer
-from sklearn.ensemble import StackingClassifier, VotingClassifier
-from sklearn.impute import MissingIndicator, SimpleImputer
-from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV, check_cv
-from sklearn.multiclass import OneVsRestClassifier
+from sklearn.model_selection import check_cv
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, TargetEncoder
 from sklearn.utils import get_tags
@@ -38,13 +33,8 @@ MAX_LEVELS = 100  # one-hot columns for each feature, so that an identifier cann
 
 # scikit-learn's other ensembles make an array of a table before their parts see it.
 _PASS_TABLES_ON = (
-    Pipeline,
-    VotingClassifier,
-    StackingClassifier,
-    CalibratedClassifierCV,
-    FixedThresholdClassifier,
-    TunedThresholdClassifierCV,
-    OneVsRestClassifier,
+    *("Pipeline", "VotingClassifier", "StackingClassifier", "OneVsRestClassifier"),
+    *("CalibratedClassifierCV", "FixedThresholdClassifier", "TunedThresholdClassifierCV"),
 )
 
 
@@ -354,14 +344,13 @@ def adapted(model: Any, to: str) -> Any:
             return Pipeline([("types", FunctionTransformer(_as_categories)), ("classifier", model)])
         return model
     pipeline = _TableFirst if tries_table(model) else Pipeline
-    fill = SimpleImputer(strategy="median", keep_empty_features=True)
     if to == "categories":
-        numbers = None if _takes_missing(model) else fill
+        numbers = None if _takes_missing(model) else _medians()
         encode = OneHot(numbers, max_levels=MAX_LEVELS, alphabetical=True)
         return pipeline([("encode", encode), ("classifier", model)])
     if _takes_missing(model):
         return model
-    fill.set_output(transform="pandas")  # the columns keep their names
+    fill = _medians().set_output(transform="pandas")  # the columns keep their names
     return pipeline([("fill", fill), ("classifier", model)])
 
 
@@ -376,10 +365,15 @@ def _adapted_to_text(model: Any) -> Any:
         return model
     takes_sparse = isinstance(model, BaseEstimator) and get_tags(model).input_tags.sparse
     if takes_sparse and needs_numbers(model):
-        fill = SimpleImputer(strategy="median", keep_empty_features=True)
-        encode = TextEncoder(OneHot(fill, max_levels=MAX_LEVELS, alphabetical=True))
+        encode = TextEncoder(OneHot(_medians(), max_levels=MAX_LEVELS, alphabetical=True))
         return Pipeline([("tfidf", encode), ("classifier", model)])
     return Pipeline([("topics", TextEncoder()), ("classifier", adapted(model, "categories"))])
+
+
+def _medians() -> Any:
+    from sklearn.impute import SimpleImputer  # large, and a study of our own rules needs none
+
+    return SimpleImputer(strategy="median", keep_empty_features=True)
 
 
 def gets_text_as(step: str, model: Any, X: pd.DataFrame) -> bool:
@@ -464,7 +458,7 @@ def needs_table(model: Any) -> bool:
         fills_text = ("most_frequent", "constant")
         steps = [s for s in parts(model) if getattr(s, "strategy", None) not in fills_text]
         return any(map(needs_table, steps[:1]))
-    if isinstance(model, ColumnTransformer | FunctionTransformer):
+    if _is_a(model, "ColumnTransformer", "FunctionTransformer"):
         return True
     transforms = isinstance(model, BaseEstimator) and not hasattr(type(model), "predict")
     if transforms and (not _from_sklearn(model) or get_tags(model).input_tags.categorical):
@@ -480,7 +474,7 @@ def _takes_table(model: Any) -> bool:
     if (is_ours(model) and not only_wraps) or _wants_categories(model):
         return True
     if inner:
-        passes = isinstance(model, _PASS_TABLES_ON) or is_search(model) or not _from_sklearn(model)
+        passes = _is_a(model, *_PASS_TABLES_ON) or is_search(model) or not _from_sklearn(model)
         return passes and all(map(_takes_table, inner))
     return isinstance(model, BaseEstimator) and get_tags(model).input_tags.string
 
@@ -490,7 +484,7 @@ def _takes_missing(model: Any) -> bool:
     searches = is_search(model)
     model = model.estimator if searches else model
     for step in parts(model) if isinstance(model, Pipeline) else [model]:
-        if hasattr(step, "add_indicator") or isinstance(step, MissingIndicator):  # an imputer
+        if hasattr(step, "add_indicator") or _is_a(step, "MissingIndicator"):  # an imputer
             return True
         if not (isinstance(step, BaseEstimator) and get_tags(step).input_tags.allow_nan):
             return False
@@ -504,6 +498,14 @@ def _wants_categories(model: Any) -> bool:
 def _from_sklearn(model: Any) -> bool:
     """Tell whether we can trust its tags: other authors seldom set them."""
     return type(model).__module__.startswith("sklearn.")
+
+
+def _is_a(model: Any, *names: str) -> bool:
+    """Do ``isinstance`` on classes of scikit-learn without importing them, which takes 12 MiB."""
+    return any(
+        base.__name__ in names and base.__module__.startswith("sklearn.")
+        for base in type(model).__mro__
+    )
 
 
 def _is_nominal(X: pd.DataFrame) -> NDArray:
