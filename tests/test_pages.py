@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+import sys
 from dataclasses import replace
 
 import matplotlib.pyplot as plt
@@ -137,6 +138,26 @@ def test_a_figures_panels_share_their_scale():
     ours, theirs = (ax.transData.transform([(1, 0), (4, 0)])[:, 0] for ax in figure.axes)
     assert ours == pytest.approx(theirs)
     plt.close(figure)
+
+
+def test_a_page_holds_one_figure_at_a_time_and_loads_neither_pyplot_nor_seaborn(tmp_path):
+    script = """
+import sys, weakref
+import pandas as pd
+from nbcore import plots
+from nbcore.report._page import Page
+
+page, figures, curves = Page("Title"), [], pd.DataFrame({"A": [0.9, 0.8]}, [0, 0.3])
+def draw():
+    ax = plots.plot_noise_curves(curves)
+    figures.append(weakref.ref(ax.figure))
+    return ax
+page.figure("a", "Curves", draw, png=True)
+assert figures[0]() is None
+page.write(sys.argv[1])
+assert not {"seaborn", "matplotlib.pyplot", "IPython"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
 
 
 def test_a_wide_table_is_printed_in_panels_that_have_every_column(tmp_path):

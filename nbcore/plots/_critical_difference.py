@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -13,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ..stats import friedman_test, holm_test, nemenyi_critical_difference
-from ._style import INK, MUTED, method_colors
+from ._style import INK, MUTED, method_colors, new_figure
 from ._text import SMALL, cover, text_width, wrap
 
 _TESTS = {"ranks": "Holm's test on ranks", "wilcoxon": "Wilcoxon-Holm", "nemenyi": "Nemenyi's test"}
@@ -130,8 +129,7 @@ def plot_critical_difference(
         full = max(sum(margins) + np.clip(0.3 * len(diagram.ranks), 1.4, 7), notes_width, _USUAL)
     if ax is None:
         free = _TITLE if width is None else 0
-        figure = plt.figure(figsize=(width or full, shrink * height + free))
-        figure.set_layout_engine("none")
+        figure = new_figure(width or full, shrink * height + free, "none")
         ax = figure.add_axes((0, 0, 1, height / (height + free)))
     _draw(ax, diagram, margins, full, math)
     return ax
@@ -145,8 +143,7 @@ def stacked_diagrams(tables: dict[str, pd.DataFrame], width: float) -> Figure:
         diagram.wrap_to(width / shrink, False)
     margins = np.max([diagram.margins(False) for diagram in diagrams], axis=0).tolist()
     height = top = sum(diagram.height + _TITLE for diagram in diagrams)
-    figure = plt.figure(figsize=(width, shrink * height))
-    figure.set_layout_engine("none")
+    figure = new_figure(width, shrink * height, "none")
     for title, diagram in zip(tables, diagrams, strict=True):
         top -= diagram.height + _TITLE
         ax = figure.add_axes((0, top / height, 1, diagram.height / height))

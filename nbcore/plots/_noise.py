@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
@@ -102,6 +101,8 @@ def plot_transition(matrix: Any, ax: Axes | None = None) -> Axes:
     -------
     Axes
     """
+    import seaborn as sns  # it loads pyplot and IPython, which the curves can do without
+
     table = check_transition(matrix)
     k, totals = len(table), table.to_numpy().sum(axis=1, keepdims=True)
     shares = table.to_numpy() / np.where(totals > 0, totals, 1)

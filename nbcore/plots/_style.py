@@ -3,13 +3,15 @@
 import colorsys
 import re
 from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import chain, count
 from typing import Any
 
 import matplotlib as mpl
-import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
 
 INK = "#222222"
 MUTED = "#666666"
@@ -35,14 +37,17 @@ _METHODS = {
 }
 _SPARE = ["#ee3377", "#225522", "#ee99aa", "#663333", "#999933", "#44aa99", "#aa4499", "#6699cc"]
 
-# What we change in seaborn's "whitegrid".
+# A variant of seaborn's "whitegrid". It is whole without seaborn, which a page need not load.
 _STYLE: dict[Any, Any] = {
     "figure.figsize": (5, 3.2),
     "figure.dpi": 100,
     "figure.constrained_layout.use": True,
     "font.size": 10,
     "font.sans-serif": mpl.rcParamsDefault["font.sans-serif"],  # the same font on every machine
+    **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.color", "ytick.color"], ".15"),
     "axes.titlesize": 11,
+    "axes.grid": True,
+    "axes.axisbelow": True,
     "axes.edgecolor": MUTED,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -53,21 +58,37 @@ _STYLE: dict[Any, Any] = {
     "patch.force_edgecolor": False,
     "lines.linewidth": 1.8,
     "lines.markersize": 5,
+    "lines.solid_capstyle": "round",
     "legend.frameon": False,
     "image.cmap": "cividis",
     "pdf.fonttype": 42,  # publishers refuse matplotlib's default, Type 3
 }
+_ON_PAGE = ContextVar("on_page", default=False)
 
 
 def use_style() -> None:
     """Apply the notebooks' style to all later matplotlib figures."""
-    import seaborn as sns  # it is slow to load, and tables do not need it
+    import matplotlib.pyplot as plt
+    import seaborn as sns
 
     # In Jupyter the backend brings settings of its own when it loads, so it has to go first.
     plt.get_backend()
     sns.set_style("whitegrid")
     sns.set_palette("colorblind")
     mpl.rcParams.update(_STYLE)
+
+
+@contextmanager
+def page_style(settings: dict[Any, Any]) -> Iterator[None]:
+    """Draw in the house style with these settings, whatever the user's are, and without pyplot."""
+    token = _ON_PAGE.set(True)
+    try:
+        with mpl.rc_context():
+            mpl.rcdefaults()
+            mpl.rcParams.update(_STYLE | settings)
+            yield
+    finally:
+        _ON_PAGE.reset(token)
 
 
 def method_colors(names: Iterable[Hashable]) -> dict[Any, str]:
@@ -110,6 +131,15 @@ def _more_colors() -> Iterator[str]:
         yield to_hex(colorsys.hls_to_rgb(i * 0.618034 % 1, 0.3 + 0.35 * (i * 0.414214 % 1), 0.6))
 
 
+def new_figure(width: float, height: float, layout: Any = "constrained") -> Figure:
+    """Return a figure of this size in inches. Unless it is for a page, ``plt.show`` shows it."""
+    if _ON_PAGE.get():
+        return Figure((width, height), layout=layout)
+    import matplotlib.pyplot as plt
+
+    return plt.figure(figsize=(width, height), layout=layout)
+
+
 def new_axes(width: float, height: float) -> Axes:
-    """Return the Axes of a new figure of this size in inches, laid out so that nothing clips."""
-    return plt.figure(figsize=(width, height), layout="constrained").add_subplot()
+    """Return the Axes of a new figure, laid out so that nothing clips."""
+    return new_figure(width, height).add_subplot()

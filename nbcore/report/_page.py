@@ -1,28 +1,30 @@
 """The HTML page of every report: its blocks of text, tables and figures, and their exports."""
 
 import base64
+import gc
 import io
 import os
 import re
 import unicodedata
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 import jinja2
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
 from .._support.output import writing_folder
 from ..datasets._export import spreadsheet
-from ..plots import MarkedTable, use_style
+from ..plots import MarkedTable
 from ..plots._latex import MISSING, TEXT_WIDTH, as_printed_table, rounded, to_latex
 from ..plots._letters import MACRO, untypeset
 from ..plots._markup import as_html, as_paragraph, formulas
+from ..plots._style import page_style
 from ..plots._text import PAGE, SMALL, MissingFontWarning, cover
 
 EXPORTS = "exports"  # the folder of the tables and figures
@@ -30,9 +32,6 @@ _PRINT_WIDTH = 430  # points of LaTeX's type, which a browser's wider type makes
 _JOURNAL: dict[Any, Any] = {
     "font.size": SMALL,
     "axes.titlesize": SMALL + 1,
-    "savefig.bbox": None,  # a tight box would change the width
-    "text.usetex": False,
-    "svg.fonttype": "path",
     "svg.hashsalt": "nbcore",
 }
 # Without dates, the same study writes the same bytes.
@@ -153,7 +152,8 @@ class Page:
         """Add the Axes or Figure that `draw` returns, with ``stem.pdf``, and PNG if asked."""
         shown, exports = ("png", ["pdf", "png"]) if png else ("svg", ["pdf"])
         exports *= self.exports
-        drawing = render(draw, [*exports[:1], shown], PAGE if self.exports else np.inf)
+        with _collecting():
+            drawing = render(draw, [*exports[:1], shown], PAGE if self.exports else np.inf)
         self._no_font += drawing.complaints
         for suffix in exports:
             self._keep(f"{EXPORTS}/{stem}.{suffix}", drawing.files[suffix])
@@ -279,6 +279,19 @@ def annotated(table: MarkedTable, notes: np.ndarray) -> MarkedTable:
     return MarkedTable(table.cells, table.places, marks, lines)
 
 
+@contextmanager
+def _collecting() -> Iterator[None]:
+    """Free a figure, which is full of reference cycles, before the next is drawn."""
+    enabled = gc.isenabled()
+    gc.disable()  # so it stays in the youngest generation; collecting all would take far longer
+    try:
+        yield
+    finally:
+        gc.collect(0)
+        if enabled:
+            gc.enable()
+
+
 class Drawing(NamedTuple):
     """A figure's files by format, its width in inches, and what no font could draw."""
 
@@ -288,24 +301,18 @@ class Drawing(NamedTuple):
 
 
 def render(draw: Callable[[], Any], formats: Iterable[str], widest: float = np.inf) -> Drawing:
-    """Call `draw` in the house style, save the Axes or Figure that it returns, and close it."""
-    plt.get_backend()  # loading it changes settings, which must outlast the context below
+    """Call `draw` in the house style, and save the Axes or Figure that it returns."""
     recording = warnings.catch_warnings(record=True, action="default", category=UserWarning)
-    with plt.rc_context(), plt.ioff(), recording as caught:
-        use_style()
-        plt.rcParams.update(_JOURNAL)
+    with page_style(_JOURNAL), recording as caught:
         figure = draw().figure
-        try:
-            cover(figure)
-            if figure.get_figwidth() > widest:
-                figure.set_size_inches(figure.get_size_inches() * widest / figure.get_figwidth())
-            files = {}
-            for suffix in formats:
-                figure.savefig(file := io.BytesIO(), format=suffix, **_OPTIONS[suffix])
-                figure.set_layout_engine("none")  # laying out costs as much as drawing
-                files[suffix] = file.getvalue()
-        finally:
-            plt.close(figure)
+        cover(figure)
+        if figure.get_figwidth() > widest:
+            figure.set_size_inches(figure.get_size_inches() * widest / figure.get_figwidth())
+        files = {}
+        for suffix in formats:
+            figure.savefig(file := io.BytesIO(), format=suffix, **_OPTIONS[suffix])
+            figure.set_layout_engine("none")  # laying out costs as much as drawing
+            files[suffix] = file.getvalue()
     complaints = [str(w.message) for w in caught or [] if w.category is MissingFontWarning]
     if not complaints:  # else matplotlib has said the same again for each character
         for w in caught or []:

@@ -6,7 +6,6 @@ from functools import partial, reduce
 from itertools import cycle
 from typing import Any, NamedTuple
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -14,6 +13,7 @@ from matplotlib.axes import Axes
 from .. import plots
 from .._support.prose import count, failure_notes, joined, p_value, percent
 from ..datasets._dataset import Dataset, facts, of_kind, without_warnings
+from ..plots._style import new_axes, new_figure
 from ..plots._text import COLUMN, MARKERS, PAGE, SMALL, legend_below, text_width, wrap
 from ..robust._noise_models import describe_noise
 from ..stats import friedman_test
@@ -372,7 +372,7 @@ def plot_differences(tests: pd.DataFrame, colors: dict[str, str], math: bool) ->
     """Draw the control's lead over each other method, with its interval, at each noise rate."""
     rates, rivals = pd.Index(tests["noise"].unique()), list(tests["b"].unique())
     width = COLUMN if len(rates) * len(rivals) <= 28 else PAGE
-    _, ax = plt.subplots(figsize=(width, 2.4), layout="constrained")
+    ax = new_axes(width, 2.4)
     ax.axhline(0, color="black", lw=0.8)
     pens, bars, step = _pens(colors), [], min(0.15, 0.75 / len(rivals))
     for i, name in enumerate(rivals):
@@ -392,9 +392,8 @@ def plot_differences(tests: pd.DataFrame, colors: dict[str, str], math: bool) ->
 def plot_reliability(bins: pd.DataFrame, colors: dict[str, str], math: bool) -> Axes:
     """Draw each method's accuracy against its confidence, with a panel for each noise rate."""
     rates = sorted(bins["noise"].unique())
-    size = (PAGE if len(rates) > 1 else COLUMN, 2.8)
-    shared: dict[str, Any] = {"sharex": True, "sharey": True, "squeeze": False}
-    _, (axes,) = plt.subplots(1, len(rates), figsize=size, layout="constrained", **shared)
+    figure = new_figure(PAGE if len(rates) > 1 else COLUMN, 2.8)
+    (axes,) = figure.subplots(1, len(rates), sharex=True, sharey=True, squeeze=False)
     pens, lines = _pens(colors), {}
     low = min(bins["confidence"].min(), 0.9)
     for ax, rate in zip(axes, rates, strict=True):
