@@ -73,13 +73,6 @@ class CredalBesideImNB(NaiveCredalClassifier):
         return self.precise_.predict(X)
 
 
-class UngroupedConformalSets(ConformalSets):
-    """Conformal sets whose inner folds, like the study's outer ones, may part duplicates."""
-
-    def _kept_whole(self, X: Any, y: NDArray, groups: Any) -> Any:
-        return groups
-
-
 def _mean(scores: pd.Series) -> float:
     return scores.mean(skipna=False)  # without its failures, a method would look better
 
@@ -122,7 +115,7 @@ def run_experiments(
     wanted = [("RobustNB", "u65"), *((v, m) for v in [*UTILITY, *CONFORMAL] for m in MEASURES)]
     wanted += [(variant, "rate") for variant in CONFORMAL[:2]]
     scorers = {f"{v}: {m}": partial(_robust, variant=v, measure=m) for v, m in wanted}
-    conformal = UngroupedConformalSets(RobustNB(), noise_rate="estimated")
+    conformal = ConformalSets(RobustNB(), noise_rate="estimated")
     robust = study({"Conformal": conformal}, scoring=scorers)
 
     table = merge_means([credal, robust]).set_index(KEYS)
