@@ -33,24 +33,22 @@ def run(command, *, n_sets=None, cwd=None):
     return done.stdout
 
 
-def small_suite(n_sets, suite, *, starter=False):
+def few_rows(name):
     from nbcore import Dataset, load_dataset
 
+    data = load_dataset(name)
+    rows = data.y.sample(ROWS, random_state=0).index
+    return Dataset(name, *(part.loc[rows].reset_index(drop=True) for part in (data.X, data.y)))
+
+
+def small_suite(n_sets, suite, *, starter):
     assert starter, "the default needs no download"
-    found = []
-    for data in map(load_dataset, SUITES[suite][:n_sets]):
-        rows = data.y.sample(ROWS, random_state=0).index
-        X, y = (part.loc[rows].reset_index(drop=True) for part in (data.X, data.y))
-        found.append(Dataset(data.name, X, y))
-    return found
+    return {name: partial(few_rows, name) for name in SUITES[suite][:n_sets]}
 
 
 def shrink_the_studies(n_sets):
     """Give every study small suites, and only the first fold of each 10-fold run."""
-    load_suite = importlib.import_module("nbcore.datasets").load_suite
-    for name, module in list(sys.modules.items()):
-        if name.startswith("nbcore") and vars(module).get("load_suite") is load_suite:
-            module.load_suite = partial(small_suite, n_sets)
+    importlib.import_module("nbcore.datasets._catalog").suite_loaders = partial(small_suite, n_sets)
     folds = importlib.import_module("nbcore").WekaStratifiedKFold
     split = folds.split
 

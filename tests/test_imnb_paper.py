@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -96,10 +97,15 @@ def test_the_page_leads_with_the_verdict_and_explains_each_miss(tmp_path):
     assert re.search(r"56\.49}?\\rlap", latex) and "divide by zero" in latex
 
 
+def use_only(monkeypatch, *names):
+    loaders = {name: partial(load_dataset, name) for name in names}
+    monkeypatch.setattr("nbcore.papers.imnb._study.suite_loaders", lambda *_, **__: loaders)
+    return [load() for load in loaders.values()]
+
+
 @pytest.fixture
 def three_sets(monkeypatch):
-    sets = [load_dataset(name) for name in ("iris", "hepatitis", "breast-cancer")]
-    monkeypatch.setattr("nbcore.papers.imnb._reproduction.load", lambda *_: sets)
+    use_only(monkeypatch, "iris", "hepatitis", "breast-cancer")
 
 
 def test_an_added_method_meets_the_papers_folds_and_noise(three_sets):
@@ -136,8 +142,7 @@ class FailsOnIris(DummyClassifier):
 
 
 def test_a_failure_of_an_added_method_is_named_and_the_rest_is_written(monkeypatch, tmp_path):
-    sets = [load_dataset(name) for name in ("iris", "wine", "glass")]
-    monkeypatch.setattr("nbcore.papers.imnb._reproduction.load", lambda *_: sets)
+    use_only(monkeypatch, "iris", "wine", "glass")
     with pytest.warns(FitFailedWarning):
         run = imnb.reproduce("corrected", classifiers=FailsOnIris())
     assert run.failures[["dataset", "method"]].values.tolist() == [["iris", "FailsOnIris"]]
@@ -214,10 +219,9 @@ def test_bad_arguments_are_named(call, message):
 
 
 def test_the_study_runs_under_attribute_noise_without_a_published_side(monkeypatch):
-    sets = [load_dataset(name) for name in ("iris", "breast-cancer")]
-    monkeypatch.setattr("nbcore.papers.imnb._reproduction.load", lambda *_: sets)
+    sets = use_only(monkeypatch, "iris", "breast-cancer")
     folds = lambda n_repeats: WekaStratifiedKFold(2)  # noqa: E731
-    monkeypatch.setattr("nbcore.papers.imnb._reproduction.WekaStratifiedKFold", folds)
+    monkeypatch.setattr("nbcore.papers.imnb._study.WekaStratifiedKFold", folds)
     mine = {"Mine": ImpreciseMEstimateNB()}
     run = imnb.reproduce("corrected", classifiers=mine, noise_model="attribute")
     design = {"noise": 0.3, "cv": folds(1), "noise_model": "attribute", "classes": "declared"}

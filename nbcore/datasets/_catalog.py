@@ -5,9 +5,9 @@ import hashlib
 import os
 import time
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -120,7 +120,7 @@ def load_dataset(name: str) -> Dataset:
         nearest = get_close_matches(str(name), entries, n=1)
         hint = f"did you mean {nearest[0]!r}?" if nearest else "datasets.catalog() lists them"
         raise ValueError(f"there is no data set {name!r}; {hint}")
-    return _load([name])[0]
+    return _loaders([name])[name]()
 
 
 def load_suite(suite: str, *, starter: bool = False) -> list[Dataset]:
@@ -144,7 +144,12 @@ def load_suite(suite: str, *, starter: bool = False) -> list[Dataset]:
     OSError
         If any file can be neither found nor downloaded. The suite never shrinks silently.
     """
-    return _load([name for name in _names(suite) if not starter or _starter_file(_entries()[name])])
+    return [load() for load in suite_loaders(suite, starter=starter).values()]
+
+
+def suite_loaders(suite: str, *, starter: bool) -> dict[str, Callable[[], Dataset]]:
+    """Download what a suite lacks, and return for each name a function that reads that set."""
+    return _loaders([n for n in _names(suite) if not starter or _starter_file(_entries()[n])])
 
 
 def fetch() -> Path:
@@ -194,11 +199,13 @@ def _starter_file(entry: _Entry) -> Path | None:
     return file if file.is_file() else None
 
 
-def _load(names: list[str]) -> list[Dataset]:
+def _loaders(names: list[str]) -> dict[str, Callable[[], Dataset]]:
     entries = [_entries()[name] for name in names]
     copies = [_starter_file(entry) for entry in entries]
     download(s for e, copy in zip(entries, copies, strict=True) if not copy for s in _sources(e))
-    return list(map(_from_files, names, entries, copies))
+    return {
+        n: partial(_from_files, n, e, c) for n, e, c in zip(names, entries, copies, strict=True)
+    }
 
 
 def _from_files(name: str, entry: _Entry, copy: Path | None) -> Dataset:
@@ -338,12 +345,12 @@ def _request(source: Source) -> bytes:
 def _save(file: Path, data: bytes) -> None:
     """Write a file whole or not at all. One from ``tempfile`` could be read by its owner alone."""
     file.parent.mkdir(parents=True, exist_ok=True)
-    partial = file.with_name(f".{uuid.uuid4().hex}.part")
+    unfinished = file.with_name(f".{uuid.uuid4().hex}.part")
     try:
-        partial.write_bytes(data)
-        partial.replace(file)
+        unfinished.write_bytes(data)
+        unfinished.replace(file)
     finally:
-        partial.unlink(missing_ok=True)
+        unfinished.unlink(missing_ok=True)
 
 
 def _explain(source: Source, error: Exception, others: int) -> str:

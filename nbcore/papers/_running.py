@@ -3,12 +3,15 @@
 import inspect
 import os
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import islice
+from operator import length_hint
 from typing import Any, TypeVar
 
 import pandas as pd
+from joblib import effective_n_jobs
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 
@@ -201,20 +204,28 @@ def with_run_options(study: Callable[[Experimenter, str], _Result]) -> Callable[
 
 def run_all(
     function: Callable[..., Any],
-    jobs: list[Any],
+    jobs: Iterable[Any],
     *,
     n_jobs: int | None,
     progress: bool | str,
+    total: int | None = None,
     lost: Any = None,
 ) -> list[Any]:
-    """Call a function on each tuple of arguments; ``lost`` stands in for a dead worker's result."""
-    results = [lost] * len(jobs)
-    with progress_bar(len(jobs), progress, unit="run") as bar:
-        for (i, _), result in run_jobs(partial(_call, function), deque(enumerate(jobs)), n_jobs):
+    """Call a function on each tuple of arguments; ``lost`` stands in for a dead worker's result.
+
+    Jobs are taken only a little ahead of the workers, so a generator need not hold all their data
+    at once. Give its length as ``total``.
+    """
+    results = [lost] * (total or length_hint(jobs))
+    waiting = enumerate(jobs)
+    queue = deque(islice(waiting, 2 * effective_n_jobs(n_jobs) - 1))
+    with progress_bar(len(results), progress, unit="run") as bar:
+        for (i, _), result in run_jobs(partial(_call, function), queue, n_jobs):
             if not isinstance(result, Lost):
                 results[i] = result
             elif lost is None:
                 raise ChildProcessError(f"a run failed: {result.reason}")
+            queue.extend(islice(waiting, 1))
             bar.update()
     return results
 

@@ -121,78 +121,25 @@ def run_study(
     dataset
     iris     0.9333   0.9553
     """
-    request = Request(
-        check_methods(methods),
-        check_rates(noise),
-        as_noise_model(noise_model),
-        check_scoring(scoring),
-        declared=classes == "declared",
-    )
+    methods, rates, model = check_methods(methods), check_rates(noise), as_noise_model(noise_model)
+    scorers = check_scoring(scoring)
     check_integer("random_state", random_state, minimum=0)
     check_choice("classes", classes, ("observed", "declared"))
     if keep_predictions not in (True, False, "first repeat"):
         raise ValueError(
             f"keep_predictions must be True, False or 'first repeat'; got {keep_predictions!r}"
         )
-    grids, failures = _run(
-        request, datasets, cv, random_state, keep_predictions, n_jobs, results_dir, progress
-    )
-    return StudyResults(
-        pd.concat([grid.tidy() for grid in grids], ignore_index=True),
-        failures,
-        joined_predictions([block for grid in grids for block in grid.predicted()]),
-        joined_choices([fit for grid in grids for fit in grid.chosen()]),
-        list(request.scorers),
-    )
-
-
-def mean_accuracies(
-    methods: dict[str, Any], datasets: Any, noise: Any, noise_model: Any, **how: Any
-) -> StudyResults:
-    """Run a study on the declared classes, and keep only the folds' means.
-
-    A row for each of the ImNB paper's 690,000 folds would take more memory than all its data.
-    """
-    request = Request(methods, check_rates(noise), noise_model, check_scoring("accuracy"), True)
-    grids, failures = _run(request, datasets, random_state=0, keep_predictions=False, **how)
-    cells = (grid.tidy().groupby(["dataset", "noise", "method"], sort=False) for grid in grids)
-    means = [c["score"].mean().where(c["score"].count() == c.size()) for c in cells]
-    return StudyResults(pd.concat(means).reset_index(), failures)
-
-
-def _run(
-    request: Request,
-    datasets: Any,
-    cv: Any,
-    random_state: int,
-    keep_predictions: bool | str,
-    n_jobs: int | None,
-    results_dir: str | os.PathLike[str] | None,
-    progress: bool | str,
-) -> tuple[list[ScoreGrid], pd.DataFrame]:
-    """Return each data set's scores, stored or computed, and the failures."""
-    request = replace(request, values=ModuleValues(request.code), stored=results_dir is not None)
-    named, keep_all = is_named(cv), keep_predictions not in (False, "first repeat")
-    cv = as_splitter(cv, random_state)
-    grids: list[ScoreGrid] = []
-    for dataset in as_datasets(datasets):
-        try:
-            data = CodedDataset.of(dataset, declared=request.declared, seed=random_state)
-            if isinstance(cv, list) and grids and len(data.X) != len(grids[0].data.X):
-                raise ValueError("one list of splits cannot fit data sets of different sizes")
-            data = data if named else with_duplicates_grouped(data, cv.n_splits)
-            folds = draw_folds(data, cv)
-            check_auc(data, folds, request.scorers.values())
-        except ValueError as error:
-            raise ValueError(f"{dataset.name}: {error}") from None
-        grids.append(ScoreGrid(data, folds, getattr(cv, "n_repeats", 1), request, keep_predictions))
+    values, stored = ModuleValues([methods, model, scorers]), results_dir is not None
+    request = Request(methods, rates, model, scorers, classes == "declared", values, stored)
+    grids = _plan(request, datasets, cv, random_state, keep_predictions)
+    keep_all = keep_predictions not in (False, "first repeat")
     _check_room(grids, must=keep_all)
-    for name, method in request.methods.items() if request.declared else ():
+    for name, method in methods.items() if request.declared else ():
         if out_of_reach(method, grids[0].data.classes):
             warnings.warn(
                 f"{name}: the declared classes reach pipelines and searches, but not the inside "
                 "of this estimator, which may recode them; give its classifier classes=",
-                stacklevel=3,
+                stacklevel=2,
             )
 
     if results_dir is not None:
@@ -202,8 +149,7 @@ def _run(
         if any(grid.to_do.any() for grid in grids):  # a finished store may be read-only
             check_folder(store.folder)
     n_jobs = 1 if inside_a_fit() else n_jobs  # other threads would wait for ever for their turn
-    model = request.noise_model
-    if any(request.rates) and names_argument(model, "X") and not corrupts_features(model):
+    if any(rates) and names_argument(model, "X") and not corrupts_features(model):
         _draw_noise(grids, n_jobs)
     _compute(grids, n_jobs, progress)
     for grid in grids:  # make room for the table of scores
@@ -211,8 +157,32 @@ def _run(
 
     failures = [failure for grid in grids for failure in grid.failures()]
     for name, method, message in failures:
-        warnings.warn(f"{method} failed on {name}: {message}", FitFailedWarning, stacklevel=3)
-    return grids, pd.DataFrame(failures, columns=FAILURE_COLUMNS)
+        warnings.warn(f"{method} failed on {name}: {message}", FitFailedWarning, stacklevel=2)
+    return StudyResults(
+        pd.concat([grid.tidy() for grid in grids], ignore_index=True),
+        pd.DataFrame(failures, columns=FAILURE_COLUMNS),
+        joined_predictions([block for grid in grids for block in grid.predicted()]),
+        joined_choices([fit for grid in grids for fit in grid.chosen()]),
+        list(scorers),
+    )
+
+
+def _plan(request: Request, datasets: Any, cv: Any, seed: int, keep: Any) -> list[ScoreGrid]:
+    """Check every data set and draw its folds, so that no fault shows after hours of work."""
+    named, cv = is_named(cv), as_splitter(cv, seed)
+    grids: list[ScoreGrid] = []
+    for dataset in as_datasets(datasets):
+        try:
+            data = CodedDataset.of(dataset, declared=request.declared, seed=seed)
+            if isinstance(cv, list) and grids and len(data.X) != len(grids[0].data.X):
+                raise ValueError("one list of splits cannot fit data sets of different sizes")
+            data = data if named else with_duplicates_grouped(data, cv.n_splits)
+            folds = draw_folds(data, cv)
+            check_auc(data, folds, request.scorers.values())
+        except ValueError as error:
+            raise ValueError(f"{dataset.name}: {error}") from None
+        grids.append(ScoreGrid(data, folds, getattr(cv, "n_repeats", 1), request, keep))
+    return grids
 
 
 def _check_room(grids: list[ScoreGrid], *, must: bool) -> None:
@@ -228,7 +198,7 @@ def _check_room(grids: list[ScoreGrid], *, must: bool) -> None:
             raise ValueError(
                 f"keep_predictions: {problem}; ask for fewer repeats, rates or methods"
             )
-        warnings.warn(f"{problem}, so none are kept", stacklevel=4)
+        warnings.warn(f"{problem}, so none are kept", stacklevel=3)
         for grid in grids:
             grid.keep = 0
 
@@ -283,7 +253,7 @@ def _compute(grids: list[ScoreGrid], n_jobs: int | None, progress: bool | str) -
             warned |= result.warnings
             bar.update(task.size)
     for (names, category), message in warned.items():
-        warnings.warn(f"{names}: {message}", category, stacklevel=4)
+        warnings.warn(f"{names}: {message}", category, stacklevel=3)
 
 
 def _give_up(lost: Task, queue: deque[Task]) -> None:

@@ -34,8 +34,8 @@ class Request:
     noise_model: Callable[..., Any]
     scorers: dict[str, Any]
     declared: bool
-    values: ModuleValues | None = None  # of the whole study, for its workers
-    stored: bool = False
+    values: ModuleValues  # of the whole study, for its workers
+    stored: bool
 
     @property
     def code(self) -> list[Any]:
@@ -45,7 +45,6 @@ class Request:
     @contextmanager
     def surroundings(self) -> Iterator[Reads]:
         """Give this process the study's values; for a store, note what is read from outside."""
-        assert self.values is not None
         with ONE_AT_A_TIME:
             self.values.restore()
             if self.stored:

@@ -10,20 +10,17 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ..._checks import check_choice
-from ..._support.estimators import by_contents, users_own
+from ..._support.estimators import users_own
 from ..._support.prose import joined
-from ...folds import WekaStratifiedKFold
-from ...naive_bayes import LaplaceNB
 from ...report._compare import beside, built_in
 from ...report._protocol import shown
 from ...robust._noise_models import as_noise_model, describe_noise
-from ...study._run import mean_accuracies, run_study
 from .._reproduction import Claim, PaperReproduction, Tables, partial_warning, verdict
-from .._running import load
 from ._added import ABOUT, AddedMethods, labelled
 from ._other_noise import OtherNoise
 from ._protocols import PROTOCOLS, paper_columns, paper_noise
 from ._protocols import methods as paper_methods
+from ._study import OBSERVED, run_protocol
 from ._tables import (
     CAPTIONS,
     DECIMALS,
@@ -34,7 +31,6 @@ from ._tables import (
     PAPER_M,
     check_noise,
     check_table_number,
-    describe,
     mean_ranks,
     printed,
     published_table,
@@ -48,8 +44,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from ...report._page import Page
-
-OBSERVED = "Laplace NB (observed classes)"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -380,43 +374,20 @@ def reproduce(
     Reproduction or OtherNoise
         The latter, which has no published side, if there is a ``noise_model``.
     """
-    added, _ = beside(users_own(classifiers), built_in(methods))
-    papers, own = paper_methods(protocol), _apart_from_the_papers(added)
+    check_choice("protocol", protocol, PROTOCOLS)
+    own = _apart_from_the_papers(beside(users_own(classifiers), built_in(methods))[0])
     model = paper_noise if noise_model is None else as_noise_model(noise_model)
-    datasets = load("imnb", suite)
-    how: dict[str, Any] = {"n_jobs": n_jobs, "progress": progress, "results_dir": results_dir}
-    design: dict[str, Any] = {"noise": NOISE, "noise_model": model, "classes": "declared"}
-    how["cv"] = WekaStratifiedKFold(n_repeats=10)  # the paper's folds, which part duplicates
-    studies = [mean_accuracies(papers, datasets, NOISE, model, **how)]
-    # Ranks need every method, so a data set on which one of the paper's failed is left out.
-    failed = studies[0].failures
-    if not (datasets := [d for d in datasets if d.name not in set(failed["dataset"])])[1:]:
-        raise ChildProcessError(f"{failed['method'].iloc[0]} failed: {failed['error'].iloc[0]}")
-    if protocol == "corrected" and model is paper_noise:
-        # Eq. 17 favours classes without rows, so it is also shown without them. With noise that
-        # would change the noisy labels too, and no longer compare like with like.
-        studies.append(run_study({OBSERVED: LaplaceNB()}, datasets, **how))
-    studies += [run_study(m, sets, **design, **how) for m, sets in by_contents(own, datasets)]
-
-    parts = []
-    for noise in NOISE:
-        tables = [s.table(noise) for s in studies if (s.scores["noise"] == noise).any()]
-        names = [data.name for data in datasets], dict.fromkeys(m for t in tables for m in t)
-        cells = pd.MultiIndex.from_product(map(list, names), names=["dataset", "method"])
-        means = pd.concat([table.unstack().swaplevel() for table in tables]).reindex(cells)
-        paper = published_table(noise).set_axis(paper_columns(protocol, noise), axis=1)
-        # Ten decimals keep every real difference and drop those of summation order.
-        part = (100 * means).round(10).to_frame("accuracy").assign(paper=paper.stack())
-        parts.append(part.reset_index().assign(protocol=protocol, noise=noise))
-    columns = ["protocol", "dataset", "noise", "method", "accuracy", "paper"]
-    failures = pd.concat([s.failures for s in studies if len(s.failures)] or [failed])
-    accuracy = pd.concat(parts, ignore_index=True)[columns]
-    failures = failures.reset_index(drop=True)
+    accuracy, datasets, failures = run_protocol(
+        protocol, suite, own, model, n_jobs=n_jobs, progress=progress, results_dir=results_dir
+    )
+    accuracy.insert(0, "protocol", protocol)
     about: dict[str, Any] = {"failures": failures}
     about["classifiers"] = {name: shown(classifier) for name, classifier in own.items()}
     if model is not paper_noise:
-        return OtherNoise(accuracy.drop(columns="paper"), describe_noise(model), **about)
-    return Reproduction(accuracy, describe(datasets), **about)
+        return OtherNoise(accuracy, describe_noise(model), **about)
+    tables = {r: published_table(r).set_axis(paper_columns(protocol, r), axis=1) for r in NOISE}
+    paper = pd.concat(tables).stack().rename("paper")
+    return Reproduction(accuracy.join(paper, on=["noise", "dataset", "method"]), datasets, **about)
 
 
 def _apart_from_the_papers(own: dict[str, Any]) -> dict[str, Any]:
