@@ -1,7 +1,7 @@
 """Which columns are identifiers, judged by their names and their values.
 
 A name alone is not enough, since ``subject`` may hold school subjects. Nor are the values, since
-years are a run of whole numbers too.
+years are a run of whole numbers too. The less a name says, the more the values must show.
 """
 
 import re
@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._duplicates import holds_sentences
-from ..text._columns import TEXT
+from ..text._columns import TEXT, reads_as_text
 
 Kind = Literal[
     "row",  # a number or a code for each row
@@ -22,44 +21,59 @@ Kind = Literal[
 ]
 
 _PERSON = (
-    "patient|pat|pt|subject|subj|participant|person|respondent|individual|user|customer|cust|"
-    "client|student|pupil|speaker|writer|donor|employee|emp|member|passenger|rater|annotator|"
-    "author|proband|patienten|kunden?|kd|paciente|paziente|cliente|sujet|sujeto"
+    "pati[eë]nt(e|en)?|pat|pt|subject|subj|participant|volunteer|person|respondent|individual|user|"
+    "customer|cust|client|student|pupil|speaker|writer|donor|employee|emp|worker|member|passenger|"
+    "player|athlete|driver|applicant|candidate|borrower|subscriber|(card|policy)holder|rater|"
+    "annotator|author|proband|teilnehmer|vp|kunden?|kd|klant|pa[cz]iente|cliente|usuario|"
+    "suje(t|i?to)|пациента?|клиента?"
 )
 _THING = (
-    "sample|specimen|case|record|animal|mouse|rat|household|family|account|device|encounter|"
-    "admission|invoice|ticket|serial|object|image|recording|fall"
-)
-_PLACE = (
-    "hospital|clinic|site|cent(er|re)|facility|ward|unit|department|school|store|branch|lab|batch|"
-    "country|state|region|county|district|city|town|zip|postcode|postal"
+    "sample|specimen|case|record|chart|dossier|animal|mouse|rat|cow|dog|plant|tree|household|hh|"
+    "family|account|acct|device|encounter|admission|invoice|ticket|claim|loan|booking|serial|"
+    "object|image|recording|fall|phone"
 )
 _COUNTER = "row|line|obs|observation|entry|order|item|visit|trial|session|transaction|instance"
 _WRITING = "message|msg|tweet|review|comment|post|doc|document|article"
-_NUMBER = "no|nr|nbr|num|number|nummer|code|key|ref|idx|index|#"
+_NUMBER = "no|nr|nro|nbr|num|number|nummer|n[uú]m[eé]ro|номер|cod|code|c[oó]digo|key|ref|idx|#"
+_PLACE = (
+    "hospital|clinic|site|cent(er|re)|facility|ward|unit|department|school|store|branch|lab|batch|"
+    "country|state|region|county|district|city|town|zip|postcode|postal|plz"
+)
+_TYPE = (
+    "type|kind|category|status|source|reason|disposition|channel|brand|model|genre|occupation|"
+    "diagnosis|icd|drug|gene"
+)
 _MEASURE = (
     "years?|yr|ages?|months?|weeks?|days?|hours?|minutes?|seconds?|dates?|time|timestamp|jahr|"
-    "alter|edad|año|année|dose|size|count|score|weight|height|length|depth|temperature|price"
+    "alter|edad|año|année|step|cycle|epoch|lap|round|rank|position|percentile|dose|size|count|"
+    "score|weight|height|(wave)?length|depth|distance|altitude|temperature|price"
 )
-
-# These match a name's words, in lower case and with one space between them.
-_ID = re.compile(
-    rf"(.* )?(id|[gu]?uid|identif(ier|iant)?|kennung|mrn|ssn)( ?(\d|{_NUMBER})| [xy])?|"
-    r"id (?!type|kind|card|check|count|len|score|status|valid|verif|\d).*|[ps]id|usubjid|seqn|"
-    rf"({_PLACE}|{_COUNTER}|{_WRITING})id|(id|n[uú]m[eé]ro (de )?)({_PERSON}|dossier)|"
-    rf"(.* )?({_PERSON}|{_THING}|policy|contract|nhs) ?(id|{_NUMBER})|"
-    r".*([\u3041-\u9fff]id|编号|編號|序号|学号|工号)"  # Chinese and Japanese have no spaces
+_SAYS_PERSON, _SAYS_PLACE, _SAYS_FEATURE = (
+    re.compile(rf"\b({nouns})(id)?\b")
+    for nouns in (_PERSON, _PLACE, f"{_PLACE}|{_TYPE}|{_MEASURE}")
 )
-_OF_PERSONS = re.compile(rf"({_PERSON})( ?name)?|(full ?)?name")
-_OF_THINGS = re.compile(_THING)
-_OF_ROWS = re.compile(rf"(({_COUNTER}|{_THING}) ?)?({_NUMBER})|{_COUNTER}|.* (no|nr|#)|level 0|pk")
-_NAMES = _ID, _OF_PERSONS, _OF_THINGS, _OF_ROWS
-_SAYS_PERSON, _SAYS_PLACE, _SAYS_MEASURE = (
-    re.compile(rf"\b({nouns})(id)?\b") for nouns in (_PERSON, _PLACE, _MEASURE)
-)
+_OF_TYPES = re.compile(rf"(.* )?({_TYPE}) id|id ({_TYPE})")  # a key into a list of categories
+_NOUN = f"{_PERSON}|{_THING}"
+# What a name may say. The first pattern to match all its `_words` counts.
+_HINTS = {
+    "id": re.compile(
+        rf"(.* )?(ids?|[gu]?uid|identif(ier|iant)?|kennung|mrn|ssn)( ?(\d|hash|{_NUMBER})| [xy])?|"
+        r"id (?!type|kind|card|check|count|len|score|status|valid|verif|\d).*|"
+        r"(pp?|[ers])id|usubjid|seqn|iban|isbn|imei|barcode|matr[ií]c[ou]l[ae]|"
+        rf"({_PLACE}|{_COUNTER}|{_WRITING})id|id({_NOUN})|hospital (no|number)|"
+        rf"(.* )?({_NOUN}|policy|contract|nhs) ?(id|index|hash|serial|{_NUMBER})|"
+        r".*([\u3041-\u9fff]id|编号|編號|番号|序号|学号|工号|户号|번호)"  # these have no spaces
+    ),
+    "person": re.compile(rf"({_PERSON})( ?name)?|(full ?)?name|nom(e|bre)?"),
+    # "num patient" is French for a patient's number, but "num employee" may count employees.
+    "thing": re.compile(rf"{_THING}|({_NUMBER}) ?(d[aeiou]l? )?({_NOUN})"),
+    "index": re.compile("index|level 0"),
+    "label": re.compile(rf"({_COUNTER}) ?({_NUMBER}|index)?|{_NUMBER}|.* (no|nr|#)|.*nummer|pk"),
+    "number": re.compile(rf".* ({_NUMBER})|(n[uú]m[eé]ro|nro) .*"),  # but so is Reynolds' number
+}
 SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)*(_[xy])?|\.\.\.1")  # named so by pandas and readr
 
-_CODE = re.compile(r"([^\W\d_]+)[ _#.-]*(\d[\d_-]*)")  # P001
+_SERIAL = re.compile(r"([^\W\d_]+)[ _#.-]*\d[\d_-]*")  # P001
 _HASH = re.compile(r"\{?(?=.*[a-f])(?=.*\d)[\da-f-]{16,}\}?", re.IGNORECASE)  # and UUIDs
 _EMAIL = re.compile(r"[\w.+-]+@[\w-]+\.[\w.-]+")
 _MANY = 20  # values; with fewer, nothing but a name shows an identifier
@@ -67,54 +81,31 @@ _MANY = 20  # values; with fewer, nothing but a name shows an identifier
 
 def identifier_kind(name: Any, column: pd.Series, labels: NDArray, folds: int = 10) -> Kind | None:
     """Say what kind of identifier a column is, if any. ``labels`` are codes, or -1 if missing."""
-    if column.dtype == TEXT:
+    words, hint = _words(name), _hint(name)
+    if _is_plainly_a_feature(column, labels, named=hint is not None):
         return None
-    is_number, words = column.dtype.kind in "iuf", _words(name)
-    if _is_quantity(words, column, labels) if is_number else column.dtype.kind not in "OU":
+    found = _Values(column, labels)
+    n, k = found.n_rows, found.n_values
+    if k < 3 or n < 5 or ((found.values % 1 > 0).any() if found.numeric else reads_as_text(column)):
         return None
-    few = column.dtype == "category" and len(column.cat.categories) < min(_MANY, column.count())
-    if few and not any(pattern.fullmatch(_words(name)) for pattern in (_ID, _OF_PERSONS)):
-        return None  # and most categories here
-    codes, values = pd.factorize(column)
-    n, k, values = np.count_nonzero(codes >= 0), len(values), np.asarray(values)
-    if k < 3 or n < 5 or ((values % 1 > 0).any() if is_number else holds_sentences(values)):
-        return None
-    small = k * k >= n  # the groups are no larger than they are many
-    if SAVED_INDEX.fullmatch(str(name)) and (is_number or k == n):
-        return "subject" if _MANY <= k < n and _fixes_class(codes, labels) else "row"
-    if not _ID.fullmatch(words) and _SAYS_MEASURE.search(words) and (is_number or k < n):
-        return None
-    numbered = is_number or all(re.search(r"\d", str(value)) for value in values[:100])
-    named = _ID.fullmatch(words) or (numbered and _OF_PERSONS.fullmatch(words))
-    if k == n:
-        if named or (is_number and (_OF_ROWS.fullmatch(words) or _OF_THINGS.fullmatch(words))):
+    if hint == "saved index" and (found.numeric or k == n):
+        return "subject" if _MANY <= k < n and found.fix_class() else "row"
+    if hint == "id" or (hint == "person" and found.have_digits()):
+        if k == n:
             return "row"
-        if n < 10 or (is_number and _SAYS_PLACE.search(words)):
-            return None
-        if is_number:
-            return "row" if _is_run(values) and not _are_years(values) else None
-        return "row" if _are_serials(values) else "word" if n >= 0.9 * len(column) else None
-    if named:
-        large_too = k >= 10 and (_SAYS_PERSON.search(words) or _fixes_class(codes, labels))
-        return "subject" if k >= max(folds, 5) and (small or large_too) else "category"
-    if k < max(folds, _MANY) or not small or _SAYS_PLACE.search(words):
+        large_too = k >= 10 and (_SAYS_PERSON.search(words) or found.fix_class())
+        fill_folds = k >= max(folds, 5) and (found.make_small_groups() or large_too)
+        return "subject" if fill_folds and not _OF_TYPES.fullmatch(words) else "category"
+    if _SAYS_FEATURE.search(words) and (found.numeric or k < n):
         return None
-    if not is_number:
-        coded = _are_codes(values) and (_OF_THINGS.fullmatch(words) or _fixes_class(codes, labels))
-        return "subject" if coded or _OF_PERSONS.fullmatch(words) or _are_serials(values) else None
-    if not _is_run(values) or _are_years(values):
-        return None
-    if k >= 0.95 * n:  # a few numbers were given twice; a quantity this dense repeats far more
-        return "row"
-    if _OF_THINGS.fullmatch(words) or (_fixes_class(codes, labels) and _jumps(column, labels)):
+    if max(folds, 10) <= k < n and _names_subjects(found, hint):
         return "subject"
-    restarts = words in ("index", "level 0") and n <= 10 * k and np.diff(codes).tolist().count(1)
-    return "row" if restarts > n / 2 else None  # an index after pandas.concat
+    return _kind_of_rows(found, hint)
 
 
 def without_named_identifiers(X: Any) -> Any:
     """Drop the columns that are named like identifiers: copies of a row may differ in them."""
-    named = [name for name in getattr(X, "columns", ()) if _ID.fullmatch(_words(name))]
+    named = [name for name in getattr(X, "columns", ()) if _hint(name) == "id"]
     return X.drop(columns=named) if named else X
 
 
@@ -129,16 +120,121 @@ def _words(name: Any) -> str:
     return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"\b[Nn][°º]", "numero ", spaced))).lower()
 
 
-def _is_quantity(words: str, column: pd.Series, labels: NDArray) -> bool:
-    """Clear most columns of numbers by their first rows, since a table may have thousands."""
+def _hint(name: Any) -> str | None:
+    if SAVED_INDEX.fullmatch(str(name)):
+        return "saved index"
+    words = _words(name)
+    return next((hint for hint, pattern in _HINTS.items() if pattern.fullmatch(words)), None)
+
+
+def _is_plainly_a_feature(column: pd.Series, labels: NDArray, *, named: bool) -> bool:
+    """Clear most columns by their type or their first rows, since a table may have thousands."""
+    if column.dtype == "category":
+        return not named and len(column.cat.categories) < min(_MANY, column.count())
+    if column.dtype.kind not in "iuf":
+        return column.dtype.kind not in "OU" or column.dtype == TEXT
     head = column.array[:1000].to_numpy(float, na_value=np.nan)
-    if (head > np.floor(head)).any():
-        return True
-    if words.startswith("unnamed") or any(name.fullmatch(words) for name in _NAMES):
-        return False
     order = np.argsort(head)
     repeats = np.diff(head[order]) == 0
-    return bool((np.diff(labels[order]) != 0)[repeats].sum() > max(10, repeats.sum() / 3))
+    class_varies = (np.diff(labels[order]) != 0)[repeats].sum() > max(10, repeats.sum() / 3)
+    return bool((head > np.floor(head)).any() or (class_varies and not named))
+
+
+class _Values:
+    """A column's distinct values, in order of appearance, and the signs that they show."""
+
+    def __init__(self, column: pd.Series, labels: NDArray) -> None:
+        codes, values = pd.factorize(column)
+        self.codes, self.labels = codes[codes >= 0], labels[codes >= 0].astype(np.int64)
+        self.n_rows, self.n_values, self.filled = len(self.codes), len(values), np.mean(codes >= 0)
+        self.values = np.asarray(values)
+        self.numeric = self.values.dtype.kind in "iuf"
+        self.texts = [] if self.numeric else list(map(str, self.values[:1000]))
+
+    def make_small_groups(self) -> bool:
+        """Tell whether the groups are no larger than they are many."""
+        return self.n_values**2 >= self.n_rows
+
+    def have_digits(self) -> bool:
+        """Tell whether they are numbers, or texts of which nine in ten hold one."""
+        return sum(not re.search(r"\d", text) for text in self.texts) <= len(self.texts) / 10
+
+    def count_up(self) -> bool:
+        """Tell whether they are a run of numbers, and no years."""
+        are_years = self.numeric and self.values.min() >= 1800 and self.values.max() <= 2100
+        return self.numeric and _is_run(self.values) and not are_years
+
+    def look_issued(self) -> bool:
+        """Tell whether numbers rise through the table, or are long and of one length."""
+        rise = (np.diff(self.values[self.codes].astype(float)) >= 0).all()
+        return bool(rise or 4 <= len(f"{self.values.min():.0f}") == len(f"{self.values.max():.0f}"))
+
+    def are_codes(self) -> bool:
+        """Tell whether texts are digits beside a few letters, as CASE07 and CTRL12, or long mixes."""
+        letters = {re.sub(r"[\W\d_]", "", text) for text in self.texts}
+        plain = all(re.fullmatch(r"(\D+[ #.]+)?[\w-]+", text) for text in self.texts)
+        return plain and self.have_digits() and (len(letters) <= 3 or len(min(self.texts)) >= 5)
+
+    def are_serials(self) -> bool:
+        """Tell whether texts are codes that could name no type or model: P001, UUIDs, addresses."""
+        if all(_HASH.fullmatch(text) or _EMAIL.fullmatch(text) for text in self.texts):
+            return True
+        found = list(map(_SERIAL.fullmatch, self.texts))
+        if not all(found) or len({match[1] for match in found if match}) > 3:
+            return False
+        digits = [re.sub(r"\D", "", str(value))[-15:] for value in self.values]
+        width = max(map(len, digits))
+        return width >= 5 or (width >= 3 and _is_run(np.unique([int(d or 0) for d in digits])))
+
+    def fix_class(self) -> bool:
+        """Tell whether rows that share a value nearly always share their class, unlike others."""
+        codes, labels = self.codes[self.labels >= 0], self.labels[self.labels >= 0]
+        if (together := _equal_pairs(codes)) < len(codes) / 2 or not together:
+            return False
+        differ = 1 - _equal_pairs(codes * (labels.max() + 1) + labels) / together
+        return differ < 0.2 * (1 - _equal_pairs(labels) / (len(labels) * (len(labels) - 1)))
+
+    def jump(self) -> bool:
+        """Tell whether the class keeps changing from number to number, as along no quantity."""
+        classes = pd.Series(self.labels).groupby(self.values[self.codes]).max()
+        return int(np.count_nonzero(np.diff(classes))) > max(
+            2 * classes.nunique(), len(classes) / 5
+        )
+
+
+def _names_subjects(found: _Values, hint: str | None) -> bool:
+    """Tell whether values that repeat, under a name that leaves a doubt, stand for subjects."""
+    many = found.n_values >= _MANY and found.make_small_groups()
+    if hint == "person":
+        return many or found.fix_class()
+    if not found.numeric:
+        of_things = hint == "thing" and found.have_digits()
+        return many and (
+            of_things or found.are_serials() or (found.are_codes() and found.fix_class())
+        )
+    from_one = found.values.min() <= 1 and found.values.max() <= found.n_values
+    if hint == "thing":
+        return found.fix_class() or (many and (from_one or found.look_issued()))
+    if not (many and found.fix_class()):
+        return False
+    if hint == "label" or (hint == "number" and found.jump()):
+        return True
+    return found.count_up() and (found.jump() or (from_one and found.look_issued()))
+
+
+def _kind_of_rows(found: _Values, hint: str | None) -> Kind | None:
+    """Say whether values that seldom repeat, under a name that leaves a doubt, stand for rows."""
+    n, k = found.n_rows, found.n_values
+    no_count = n >= 50 and hint != "number"  # a count of things would repeat in so many rows
+    if found.numeric and hint and k == n and (no_count or found.look_issued()):
+        return "row"
+    if hint == "index" and k >= max(_MANY, n / 10) and np.mean(np.diff(found.codes) == 1) > 0.5:
+        return "row" if found.count_up() else None  # it starts again, as after pandas.concat
+    if n < 10 or k < 0.95 * n:  # a few may have been given twice; a dense quantity repeats far more
+        return None
+    if found.numeric:
+        return "row" if found.count_up() else None
+    return "row" if found.are_serials() else "word" if found.filled >= 0.9 else None
 
 
 def _is_run(values: NDArray) -> bool:
@@ -147,43 +243,5 @@ def _is_run(values: NDArray) -> bool:
     return bool(steps.all() if len(values) < _MANY else steps.mean() > 0.6)
 
 
-def _are_years(values: NDArray) -> bool:
-    return bool(values.min() >= 1800 and values.max() <= 2100)
-
-
-def _are_codes(values: NDArray) -> bool:
-    """Tell whether texts are numbers behind one prefix, or behind a few: CASE07 and CTRL12."""
-    found = [_CODE.fullmatch(str(value)) for value in values[:1000]]
-    return all(found) and len({match[1] for match in found if match}) <= 3
-
-
-def _are_serials(values: NDArray) -> bool:
-    """Tell whether texts are codes that could name no type or model: P001, UUIDs, addresses."""
-    if all(_HASH.fullmatch(text) or _EMAIL.fullmatch(text) for text in map(str, values[:1000])):
-        return True
-    if not _are_codes(values):
-        return False
-    digits = [re.sub(r"\D", "", str(value))[-15:] for value in values]
-    width = max(map(len, digits))
-    return width >= 5 or (width >= 3 and _is_run(np.unique([int(d or 0) for d in digits])))
-
-
-def _fixes_class(codes: NDArray, labels: NDArray) -> bool:
-    """Tell whether rows that share a value nearly always share their class, as others do not."""
-    known = (codes >= 0) & (labels >= 0)
-    codes, labels = codes[known], labels[known].astype(np.int64)
-
-    def pairs(values: NDArray) -> float:
-        values = values if values.max(initial=0) < len(values) else pd.factorize(values)[0]
-        return float((np.bincount(values) ** 2.0).sum() - len(values))
-
-    if (together := pairs(codes)) < len(codes) / 2 or not together:
-        return False
-    differ = 1 - pairs(codes * (labels.max() + 1) + labels) / together
-    return differ < 0.2 * (1 - pairs(labels) / (len(labels) * (len(labels) - 1)))
-
-
-def _jumps(column: pd.Series, labels: NDArray) -> bool:
-    """Tell whether the class keeps changing from one number to the next, as along no quantity."""
-    classes = pd.Series(labels).groupby(column.to_numpy(float, na_value=np.nan)).max()
-    return int(np.count_nonzero(np.diff(classes))) > max(2 * classes.nunique(), len(classes) / 5)
+def _equal_pairs(values: NDArray) -> float:
+    return float((np.bincount(pd.factorize(values)[0]) ** 2.0).sum() - len(values))
