@@ -14,7 +14,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from nbcore.course import _check, check, require
-from nbcore.course._run import student_copy
+from nbcore.course._series import student_copy
 
 SHARES = {"oak": 0.5, "elm": 0.3, "ash": 0.2}
 KEYS = {

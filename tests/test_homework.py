@@ -193,6 +193,7 @@ def test_each_student_gets_a_right_mark_or_a_named_problem(quick_course, caplog)
         "duplicated_stub": ({"quick": [text, blank[1], f, blank[1], f_test, *g]}, 2),
         "answer_in_a_new_cell": ({"quick": [text, own_cell, f_test, *g]}, 2),
         "test_before_answer": ({"quick": [text, f_test, f, *g]}, 2),
+        "zipped_on_a_mac": ({"quick": right, "._quick": None}, 2),
         "renamed": ({"quick (1)": right}, 2),
         "renamed_beside_others": ({"quick": blank, "quick (1)": right, "notes": bare}, 2),
     }

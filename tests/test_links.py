@@ -2,15 +2,16 @@
 
 import re
 
+import nbformat
 import pytest
 from bs4 import BeautifulSoup
 from links import PAGES, dead_links
 
 from nbcore._support import paths
-from nbcore.course import _html, _run
+from nbcore.course import _html, _series
 
 ROOT = paths.NOTEBOOKS.parent
-SERIES = _run.choose()
+SERIES = _series.choose()
 
 
 def pages(folder):
@@ -23,7 +24,7 @@ def out(tmp_path_factory):
     """An output folder, made from the stored outputs."""
     folder = tmp_path_factory.mktemp("out")
     for path in SERIES:
-        _run.write(_html.with_manual_links(_run.read(path)), folder / path.name)
+        nbformat.write(_html.with_manual_links(_series.read(path)), folder / path.name)
     assert _html.write_pages(folder) == []
     return folder
 
@@ -47,7 +48,7 @@ def test_the_copies_links_are_alive_and_stay_in_their_folder(out):
 
 @pytest.mark.parametrize("path", SERIES, ids=lambda path: path.stem)
 def test_a_page_keeps_its_links_to_the_docs_and_its_alt_text(out, path):
-    cells = _run.read(path).cells
+    cells = _series.read(path).cells
     page = BeautifulSoup((out / f"{path.stem}.html").read_text("utf-8"), "html.parser")
     prose = "".join(cell.source for cell in cells if cell.cell_type == "markdown")
     assert len(page.select("a[href^='manual/docs/']")) == len(re.findall(r"\]\(\.\./docs/", prose))
@@ -58,6 +59,6 @@ def test_a_page_keeps_its_links_to_the_docs_and_its_alt_text(out, path):
 
 @pytest.mark.parametrize("path", SERIES, ids=lambda path: path.stem)
 def test_plain_papermill_passes_over_the_sliders_and_nothing_else(path):
-    for cell in _run.read(path).cells:
+    for cell in _series.read(path).cells:
         is_slider = cell.cell_type == "code" and "interact(" in cell.source
-        assert (_run.SLIDER in cell.metadata.get("tags", [])) == is_slider
+        assert (_series.SLIDER in cell.metadata.get("tags", [])) == is_slider

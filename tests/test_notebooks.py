@@ -18,11 +18,11 @@ from nbformat.v4 import new_code_cell, new_notebook
 from PIL import Image
 
 from nbcore import course
-from nbcore.course import _run
+from nbcore.course import _run, _series
 from nbcore.course._html import markdown_to_html
-from nbcore.course._run import student_copy, tags
+from nbcore.course._series import student_copy, tags
 
-SERIES = _run.choose()
+SERIES = _series.choose()
 KEYS = Path(course.__file__).parent / "answers"
 KEY_FIELDS = {"answer", "also", "kind", "hint", "why", "mistakes", "tolerance", "any_order"}
 WIDEST_FIGURE = 570  # pixels, or 5.5 inches; type of 9 points is then still legible on a phone
@@ -35,7 +35,7 @@ def path(request):
 
 @pytest.fixture
 def cells(path):
-    return _run.read(path).cells
+    return _series.read(path).cells
 
 
 def code(cells):
@@ -55,7 +55,7 @@ def printed(cell):
 
 
 def link_to(path):
-    title = _run.read(path).cells[0].source.splitlines()[0].removeprefix("# ")
+    title = _series.read(path).cells[0].source.splitlines()[0].removeprefix("# ")
     return f"[{title}]({path.name})"
 
 
@@ -72,7 +72,7 @@ def driven_part(cells):
 
 
 def needs_and_minutes(path):
-    head = _run.read(path).cells[0].source
+    head = _series.read(path).cells[0].source
     assumes, minutes = re.search(
         r"\*\*Assumes:\*\*(.+)\*\*Time:\*\* (\d+) min", head, re.S
     ).groups()
@@ -85,12 +85,12 @@ def test_the_series_is_numbered_without_gaps():
 
 def test_the_numbers_are_the_reading_order():
     for path, following in pairwise(SERIES):
-        assert f"Next: {link_to(following)}" in _run.read(path).cells[-1].source
+        assert f"Next: {link_to(following)}" in _series.read(path).cells[-1].source
         assert max(needs_and_minutes(following)[0]) < following.name[:2], following.name
 
 
 def test_the_first_notebook_lists_what_it_assumes_and_its_time(path):
-    overview = prose(_run.read(SERIES[0]).cells)
+    overview = prose(_series.read(SERIES[0]).cells)
     row = re.search(rf"^\| {re.escape(link_to(path))}.*\|(.*)\| (\d+) \|$", overview, re.M)
     assert row, "notebook 00 has no row for it"
     assert (set(re.findall(r"\d\d", row[1])), int(row[2])) == needs_and_minutes(path)
@@ -124,7 +124,7 @@ def test_outputs_are_clean(cells):
 def test_only_sliders_escape_nbval(cells):
     for cell in code(cells):
         assert "NBVAL_" not in cell.source
-        allowed = {"nbval-ignore-output", _run.SLIDER} if "interact(" in cell.source else set()
+        allowed = {"nbval-ignore-output", _series.SLIDER} if "interact(" in cell.source else set()
         assert set(tags(cell)) - {"parameters", "solution", "check"} == allowed
 
 
@@ -161,7 +161,7 @@ def test_one_parameters_cell_whose_values_the_command_accepts(path, cells):
     )
     for values in [defaults, *cell.metadata.tests]:
         pairs = [(name, str(value)) for name, value in values.items()]
-        parsed = _run.parse_parameters(pairs, {"": _run.read(path)})[""]
+        parsed = _series.parse_parameters(pairs, {"": _series.read(path)})[""]
         assert json.dumps(parsed) == json.dumps(values) or parsed == values
 
 
@@ -194,7 +194,7 @@ def test_each_check_has_a_key_whose_hints_keep_the_answer(path, cells):
 
 
 def test_the_student_copy_has_answer_cells_and_no_trace_of_a_solution(path, cells):
-    student = student_copy(_run.read(path))
+    student = student_copy(_series.read(path))
     answered = [a for a, b in pairwise(student.cells) if "check" in tags(b) and not b.outputs]
     assert answered == tagged(student.cells, "answer")
     assert len(answered) == len(exercises(cells))
@@ -220,7 +220,7 @@ def test_a_student_copy_runs_on_other_parameters_and_its_checks_tell_right_from_
     path, tmp_path, monkeypatch
 ):
     # A kernel takes seconds to start, so all that needs one shares this run.
-    notebook = _run.read(path)
+    notebook = _series.read(path)
     student = code(student_copy(notebook).cells)
     part = driven_part(student_copy(notebook).cells)
     first, *others = part[0].metadata.tests

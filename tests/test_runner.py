@@ -6,12 +6,13 @@ import sys
 import time
 
 import nbclient
+import nbformat
 import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from nbcore.cli import main
-from nbcore.course import _html, _run
+from nbcore.course import _html, _run, _series
 from nbcore.course._homework import write_homework
 from nbcore.course._html import markdown_to_html
 
@@ -42,7 +43,7 @@ def series(tmp_path, monkeypatch):
     folder = tmp_path / "series"
     folder.mkdir()
     (tmp_path / "work").mkdir()
-    for module in (_run, _html):
+    for module in (_series, _html):
         monkeypatch.setattr(module, "NOTEBOOKS", folder)
     monkeypatch.chdir(tmp_path / "work")
     first = notebook(
@@ -61,13 +62,15 @@ def series(tmp_path, monkeypatch):
     )
     (tmp_path / "docs" / "teaching.md").write_text("# What the hidden tests catch")
     (tmp_path / "docs" / "b.md").write_text("[1](../series/01_first.ipynb) `[x](../x.py)`")
-    _run.write(first, folder / "01_first.ipynb")
-    _run.write(notebook("02 · Second <b>", "m = 1.0", code("1 / m")), folder / "02_second.ipynb")
+    nbformat.write(first, folder / "01_first.ipynb")
+    nbformat.write(
+        notebook("02 · Second <b>", "m = 1.0", code("1 / m")), folder / "02_second.ipynb"
+    )
     return folder
 
 
 def parse(name, text):
-    return _run.parse_parameters([(name, text)], {"nb": notebook("T", DEFAULTS)})["nb"][name]
+    return _series.parse_parameters([(name, text)], {"nb": notebook("T", DEFAULTS)})["nb"][name]
 
 
 @pytest.mark.parametrize(
@@ -124,7 +127,7 @@ def test_bad_arguments_are_refused_before_anything_runs(series, capsys, argument
 
 @pytest.mark.parametrize("name", ["2", "02", "second", "02_second", "../series/02_second.ipynb"])
 def test_a_notebook_has_several_names(series, name):
-    assert _run.choose([name, "2"]) == [series / "02_second.ipynb"]
+    assert _series.choose([name, "2"]) == [series / "02_second.ipynb"]
 
 
 def test_a_run_from_start_to_end(series, tmp_path, monkeypatch, capsys):
@@ -158,14 +161,14 @@ def test_a_run_from_start_to_end(series, tmp_path, monkeypatch, capsys):
     for link in re.findall('href="([^"#]+)', "".join(pages.values())):
         assert (out / link).is_file()
 
-    copy = _run.read(out / "01_first.ipynb")
+    copy = _series.read(out / "01_first.ipynb")
     (setting,) = (cell for cell in copy.cells if "noise =" in cell.source)
-    assert _run.tags(setting) == ["parameters"] and "noise = [0.0, 0.3]" in setting.source
+    assert _series.tags(setting) == ["parameters"] and "noise = [0.0, 0.3]" in setting.source
 
 
 def test_values_are_written_into_the_parameters_cell():
     before = notebook("T", 'a = "é"; b = 1  # kept\nc: list | None = [\n  1,\n]\nd = 2')
-    after = _run.with_parameters(before, {"a": "it's C:\\ü", "b": 2.5, "c": None})
+    after = _series.with_parameters(before, {"a": "it's C:\\ü", "b": 2.5, "c": None})
     assert after.cells[1].source == (
         'a = "it\'s C:\\\\ü"; b = 2.5  # kept\nc: list | None = None\nd = 2'
     )
@@ -182,7 +185,7 @@ def test_student_copies_are_not_written_beside_solutions(series, tmp_path, capsy
 
 
 def test_student_copies_have_no_solutions_and_a_failure_stops_no_other(series, tmp_path, capsys):
-    _run.write(notebook("00 · Broken", "", code("assert False")), series / "00_broken.ipynb")
+    nbformat.write(notebook("00 · Broken", "", code("assert False")), series / "00_broken.ipynb")
     out = tmp_path / "class {2026}"
     assert main(["notebooks", "0", "1", "--student", "--jobs", "2", "--out", str(out)]) == 1
     for name in ("01_first.ipynb", "01_first.html"):
@@ -224,12 +227,12 @@ def test_a_rerun_keeps_peoples_work_and_names_a_damaged_notebook(series, capsys)
 def test_any_damage_is_a_value_error_with_the_name(tmp_path, damage):
     (tmp_path / "mine.ipynb").write_bytes(damage)
     with pytest.raises(ValueError, match=r"mine\.ipynb cannot be read"):
-        _run.read(tmp_path / "mine.ipynb")
+        _series.read(tmp_path / "mine.ipynb")
 
 
 def test_a_timeout_names_the_notebook_and_the_cell(series, capsys):
     slow = notebook("02 · Slow", "", code("1"), code("import time\ntime.sleep(600)"))
-    _run.write(slow, series / "02_second.ipynb")
+    nbformat.write(slow, series / "02_second.ipynb")
     assert main(["notebooks", "2", "--timeout", "3", "--out", "."]) == 1
     assert "02_second: cell [2] raised TimeoutError: it took over 3 s" in capsys.readouterr().err
     assert "This run failed" in (series.parent / "work" / "02_second.html").read_text("utf-8")
@@ -241,7 +244,7 @@ signal.signal(signal.SIGINT, signal.SIG_IGN)
 child = subprocess.Popen(["sleep", "600"], start_new_session=True)
 open("started", "w").close()
 time.sleep(600)"""
-    _run.write(notebook("01 · Deaf", "", code(deaf)), series / "01_first.ipynb")
+    nbformat.write(notebook("01 · Deaf", "", code(deaf)), series / "01_first.ipynb")
     script = f"""import pathlib, nbcore._support.paths, nbcore.cli
 nbcore._support.paths.NOTEBOOKS = pathlib.Path({str(series)!r})
 nbcore.cli.main(["notebooks"])"""
@@ -264,8 +267,8 @@ def test_a_slider_cannot_hang_our_runs_and_other_runners_pass_it_over():
         notebook("T", "", slider, code("assert not f.widget.out.outputs"))
     )
     assert failure is None
-    assert executed.cells[2].metadata == {"alt": "kept", "tags": [_run.SLIDER]}
-    assert nbclient.NotebookClient(executed).skip_cells_with_tag == _run.SLIDER
+    assert executed.cells[2].metadata == {"alt": "kept", "tags": [_series.SLIDER]}
+    assert nbclient.NotebookClient(executed).skip_cells_with_tag == _series.SLIDER
 
 
 @pytest.mark.parametrize(
@@ -277,7 +280,7 @@ def test_a_slider_cannot_hang_our_runs_and_other_runners_pass_it_over():
     ],
 )
 def test_failures_that_are_easy_to_miss(source, failure):
-    assert failure in _run.execute(notebook("T", "", code(source, _run.SLIDER)))[1]
+    assert failure in _run.execute(notebook("T", "", code(source, _series.SLIDER)))[1]
 
 
 def test_equations_become_mathml():

@@ -10,14 +10,18 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
+from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
 from sklearn.exceptions import FitFailedWarning
 from sklearn.metrics import f1_score, make_scorer
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
+from test_study_store import counting_fits
 
 from nbcore import (
+    Dataset,
     LaplaceNB,
     MEstimateNB,
     MixedNB,
@@ -29,7 +33,6 @@ from nbcore import (
     run_study,
 )
 from nbcore.study import _run
-from nbcore.study._tasks import Task
 
 IRIS, GLASS = load_dataset("iris"), load_dataset("glass")
 THREE = ["accuracy", "neg_log_loss", "roc_auc"]
@@ -108,9 +111,9 @@ def test_predictions_past_the_limit_are_refused_before_any_fit(monkeypatch):
     monkeypatch.setattr(_run, "MAX_KEPT_CELLS", 1000)
     with pytest.warns(UserWarning, match="none are kept"):
         assert run_study(TUNED, IRIS, cv=2, keep_predictions="first repeat").predictions.empty
-    monkeypatch.setattr(Task, "run", None)
+    monkeypatch.setattr(GaussianNB, "fit", lambda *_: pytest.fail("it was fitted"))
     with pytest.raises(ValueError, match=r"keep_predictions: .*limit"):
-        run_study(TUNED, IRIS, keep_predictions=True)
+        run_study({"NB": GaussianNB()}, IRIS, keep_predictions=True)
 
 
 def assert_same(found, expected):
@@ -120,22 +123,25 @@ def assert_same(found, expected):
 
 
 @pytest.mark.filterwarnings("error")
-def test_everything_resumes_and_loads(tmp_path, monkeypatch):
+def test_everything_resumes_and_loads(tmp_path):
     cv = WekaStratifiedKFold(4, n_repeats=3)
     data = {"words": IRIS, "numbers": (IRIS.X[::-1], IRIS.y.cat.codes[::-1] + 7)}
     options = {"cv": cv, "scoring": THREE[1::-1], "results_dir": tmp_path}
+
+    def without_a_fit(keep):
+        results, fits = counting_fits(TUNED, data, keep_predictions=keep, **options)
+        assert fits == 0
+        return results
+
     without = run_study(TUNED, data, **options)
     assert without.choices.query("method == 'tree'")["max_depth"].tolist() == [None] * 24
-    with monkeypatch.context() as patch:
-        patch.setattr(Task, "run", None)
-        assert_same(run_study(TUNED, data, keep_predictions="first repeat", **options), without)
+    assert_same(without_a_fit("first repeat"), without)
     fresh = run_study(TUNED, data, keep_predictions=True, **options)
     assert len(fresh.predictions) == 2 * 3 * 3 * 150
     assert_allclose(np.nansum(fresh.predictions.filter(like="proba").to_numpy(float), axis=1), 1)
-    monkeypatch.setattr(Task, "run", None)
-    assert_same(run_study(TUNED, data, keep_predictions=True, **options), fresh)
+    assert_same(without_a_fit(True), fresh)
     assert_same(load_results(tmp_path), fresh)
-    first = run_study(TUNED, data, keep_predictions="first repeat", **options).predictions
+    first = without_a_fit("first repeat").predictions
     assert_frame_equal(first, fresh.predictions.query("repeat == 0").reset_index(drop=True))
 
 
@@ -228,3 +234,16 @@ def test_a_study_of_our_own_rules_loads_none_of_scikit_learns_large_modules():
     )
     large = {f"sklearn.{name}" for name in ("calibration", "compose", "ensemble", "impute")}
     assert not large & set(loaded.stdout.split())
+
+
+def test_inner_folds_that_ignore_the_groups_do_not_reach_the_test_rows():
+    random, groups = np.random.default_rng(0), np.repeat(np.arange(200), 4)
+    X = pd.DataFrame(random.normal(size=(200, 4))[groups] + random.normal(0, 0.01, (800, 4)))
+    coins = Dataset("coins", X, pd.Series(random.integers(0, 2, 200)[groups]), groups=groups)
+    search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 15]}, cv=2)
+    methods = {
+        "bagged search": BaggingClassifier(search, n_estimators=2),
+        "out of bag": RandomForestClassifier(20, oob_score=True),
+    }
+    with pytest.warns(UserWarning, match="ignore the groups"):
+        assert run_study(methods, coins, cv=3).table().max(axis=None) < 0.6  # a leak gives 1

@@ -1,5 +1,7 @@
 import collections
 import functools
+import hashlib
+import io
 import json
 import re
 import shutil
@@ -7,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import redirect_stderr
 from pathlib import Path
 
 import joblib
@@ -38,33 +41,40 @@ from nbcore import (
 )
 from nbcore._support.code import fingerprint
 from nbcore.cli import main
-from nbcore.study import _grid
-from nbcore.study._tasks import Task
 
 IRIS = load_dataset("iris")
 BASE = {"methods": {"mNB": MEstimateNB()}, "datasets": (IRIS.X, IRIS.y), "noise": [0.2], "cv": 3}
 
 
-@pytest.fixture
-def computed(monkeypatch):
-    """The (method, rate) of everything that is computed rather than read."""
-    done, run = [], Task.run
-
-    def spy(task):
-        done.extend((name, rate) for name in task.request.methods for rate in task.request.rates)
-        return run(task)
-
-    monkeypatch.setattr(Task, "run", spy)
-    return done
+def counting_fits(*args, **options):
+    """A study's results, and how many fits its progress bar has counted."""
+    with redirect_stderr(io.StringIO()) as bar:
+        results = run_study(*args, progress=True, **options)
+    return results, int(re.findall(r"(\d+)(?:/\d+ |fit )\[", bar.getvalue())[-1])
 
 
-def test_only_what_is_new_is_computed(tmp_path, computed):
+def resume(folder, **study):
+    """A study's results, and the (method, rate) of each block that was computed, not read."""
+    before = set(folder.rglob("*.json"))
+    results, fits = counting_fits(**study, results_dir=folder)
+    new = [json.loads(file.read_text()) for file in set(folder.rglob("*.json")) - before]
+    assert fits == sum(len(record["scores"]) for record in new)
+    return results, sorted((record["method"], record["noise"]) for record in new)
+
+
+def computed(folder, **changes):
+    """The methods that the study ``BASE`` computes, with these changes."""
+    results, blocks = resume(folder, **BASE | changes)
+    assert results.failures.empty
+    return [name for name, _ in blocks]
+
+
+def test_only_what_is_new_is_computed(tmp_path):
     methods = {"mNB": MEstimateNB(), "tree": DecisionTreeClassifier()}
     run_study(**BASE | {"methods": methods}, results_dir=tmp_path)
-    computed.clear()
     wider = BASE | {"methods": {"new": MixedNB(), **methods}, "noise": [0.2, 0.3]}
-    resumed = run_study(**wider, results_dir=tmp_path)
-    assert sorted(computed) == [("mNB", 0.3), ("new", 0.2), ("new", 0.3), ("tree", 0.3)]
+    resumed, blocks = resume(tmp_path, **wider)
+    assert blocks == [("mNB", 0.3), ("new", 0.2), ("new", 0.3), ("tree", 0.3)]
     assert_frame_equal(resumed.scores, run_study(**wider).scores, check_exact=True)
 
 
@@ -86,10 +96,8 @@ def test_only_what_is_new_is_computed(tmp_path, computed):
         {"datasets": Dataset("data 1", IRIS.X, IRIS.y, noisy_y=np.roll(IRIS.y, 1))},
     ],
 )
-def test_a_changed_input_is_computed_again(tmp_path, computed, change):
-    for options in (BASE, BASE, BASE | change):
-        run_study(**options, results_dir=tmp_path)
-    assert len(computed) == 2
+def test_a_changed_input_is_computed_again(tmp_path, change):
+    assert [computed(tmp_path, **each) for each in ({}, {}, change)] == [["mNB"], [], ["mNB"]]
 
 
 def from_source(source, value):
@@ -159,12 +167,11 @@ def test_a_digest_follows_her_own_modules(source, tmp_path, monkeypatch):
     assert digests[0] == digests[1] != digests[2]
 
 
-def test_a_list_that_the_code_appends_to_is_an_input(tmp_path, computed):
+def test_a_list_that_the_code_appends_to_is_an_input(tmp_path):
     source = "LOG = [{}]\ndef made(X):\n LOG.append(0)\n return X.iloc[:, LOG[:1]]"
     for column in (0, 3):
         method = make_pipeline(FunctionTransformer(from_source(source, column)), MixedNB())
-        run_study(**BASE | {"methods": {"mine": method}}, results_dir=tmp_path)
-    assert len(computed) == 2
+        assert computed(tmp_path, methods={"mine": method}) == ["mine"]
 
 
 @pytest.mark.parametrize(
@@ -179,16 +186,15 @@ def test_a_list_that_the_code_appends_to_is_an_input(tmp_path, computed):
         ("import threading\nL = threading.Lock()\ndef made(X): return X * bool(L)", "a lock"),
     ],
 )
-def test_what_cannot_be_identified_is_computed_again(tmp_path, computed, source, reason):
+def test_what_cannot_be_identified_is_computed_again(tmp_path, source, reason):
     method = make_pipeline(FunctionTransformer(from_source(source, None)), MixedNB())
     methods = {"mine": method, "mNB": MEstimateNB()}
-    for _ in range(2):
+    for expected in (["mNB", "mine"], ["mine"]):
         with pytest.warns(UserWarning, match=f"mine: .*computed again.*{reason}"):
-            assert run_study(**BASE | {"methods": methods}, results_dir=tmp_path).failures.empty
-    assert sorted(name for name, _ in computed) == ["mNB", "mine", "mine"]
+            assert computed(tmp_path, methods=methods) == expected
 
 
-def test_a_changed_source_of_nbcore_is_computed_again_and_shown_once(tmp_path, computed):
+def test_a_changed_source_of_nbcore_is_computed_again_and_shown_once(tmp_path):
     copy = shutil.copytree(Path(nbcore.__file__).parent, tmp_path / "lib" / "nbcore")
     with open(copy / "robust" / "_stack.py", "a") as file:
         file.write("A_CONSTANT = 1\n")
@@ -201,7 +207,7 @@ def test_a_changed_source_of_nbcore_is_computed_again_and_shown_once(tmp_path, c
     """
     subprocess.run([sys.executable, "-c", program], check=True)
     exec(program.replace("sys.path.insert", "slice"))  # the same study, by the unchanged nbcore
-    assert len(computed) == 1 and len(list(tmp_path.glob("v1/*/*.json"))) == 2
+    assert len(list(tmp_path.glob("v1/*/*.json"))) == 2
     assert load_results(tmp_path).scores["method"].tolist() == ["NB"]
 
 
@@ -209,21 +215,23 @@ def hits(model, X, y):
     return model.score(X, y)
 
 
-@pytest.fixture
-def upgrade(monkeypatch):
-    """Start a later nbcore, whose digests of code all differ."""
-    digests = _grid.Digests.of
+def sha256(value):
+    text = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()
 
-    def changed(request):
-        methods, classifiers, noise_model, scorers = digests(request)
-        lists = ([f"new {d}" for d in part] for part in (methods, classifiers, scorers))
-        return _grid.Digests(next(lists), next(lists), f"new {noise_model}", next(lists))
 
-    def start():
-        monkeypatch.setattr(_grid, "SOURCES", "later")
-        monkeypatch.setattr(_grid.Digests, "of", changed)
-
-    return start
+def upgrade(folder):
+    """Make a store that of an earlier nbcore, whose digests of code all differed."""
+    for file in sorted(folder.rglob("*.json"), key=lambda file: file.stat().st_mtime_ns):
+        record = json.loads(file.read_text())
+        inputs = record["inputs"]
+        for name in ("nbcore", "estimator", "noise_model", "scoring"):
+            inputs[name] = f"old {inputs[name]}"
+        record["classifier"] = f"old {record['classifier']}"
+        record["checksum"], key = sha256([inputs, record["scores"]]), sha256(inputs)
+        file.unlink()
+        (folder / "v1" / key[:2]).mkdir(exist_ok=True)
+        (folder / "v1" / key[:2] / f"{key}.json").write_text(json.dumps(record))
 
 
 TWO = BASE | {"methods": {"mNB": MEstimateNB(), "NB": MixedNB()}, "noise": [0, 0.3]}
@@ -232,17 +240,17 @@ TWO |= {"scoring": hits}
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("part", [{}, {"noise": 0}, {"methods": {"NB": MixedNB()}}])
-def test_a_store_that_is_partly_computed_again_opens_as_before(tmp_path, upgrade, part):
+def test_a_store_that_is_partly_computed_again_opens_as_before(tmp_path, part):
     before = run_study(**TWO, results_dir=tmp_path)
-    upgrade()
+    upgrade(tmp_path)
     run_study(**TWO | part, results_dir=tmp_path)
     assert_frame_equal(load_results(tmp_path).scores, before.scores)
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_study_may_grow_after_an_upgrade(tmp_path, upgrade):
+def test_a_study_may_grow_after_an_upgrade(tmp_path):
     run_study(**TWO, results_dir=tmp_path)
-    upgrade()
+    upgrade(tmp_path)
     wider = TWO | {"methods": TWO["methods"] | {"ImNB": ImpreciseMEstimateNB()}}
     after = run_study(**wider | {"noise": [0, 0.3, 0.4]}, results_dir=tmp_path)
     assert_frame_equal(load_results(tmp_path).scores, after.scores)
@@ -255,20 +263,19 @@ def test_a_study_may_grow_after_an_upgrade(tmp_path, upgrade):
         ({"noise_model": "pair"}, {"data 1"}),
     ],
 )
-def test_scores_that_an_upgrade_changes_stay_apart(tmp_path, upgrade, change, names):
+def test_scores_that_an_upgrade_changes_stay_apart(tmp_path, change, names):
     run_study(**TWO, results_dir=tmp_path)
-    upgrade()
+    upgrade(tmp_path)
     run_study(**TWO | change, results_dir=tmp_path)
     with pytest.warns(UserWarning) as caught:
         load_results(tmp_path)
     assert {re.search("2 versions of (.*?),", str(w.message))[1] for w in caught} == names
 
 
-def test_declared_classes_that_reach_further_are_computed_again(tmp_path, computed):
+def test_declared_classes_that_reach_further_are_computed_again(tmp_path):
     methods = {"PSO": PSONB(n_generations=1), "mNB": MEstimateNB()}
-    for classes in ("observed", "declared"):
-        run_study(**BASE | {"methods": methods}, classes=classes, results_dir=tmp_path)
-    assert sorted(name for name, _ in computed) == ["PSO", "PSO", "mNB"]
+    assert computed(tmp_path, methods=methods, classes="observed") == ["PSO", "mNB"]
+    assert computed(tmp_path, methods=methods, classes="declared") == ["PSO"]
 
 
 @pytest.mark.parametrize(

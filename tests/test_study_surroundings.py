@@ -7,7 +7,7 @@ import sys
 import pytest
 from pandas.testing import assert_frame_equal
 from sklearn.tree import DecisionTreeClassifier
-from test_study_store import computed  # noqa: F401
+from test_study_store import counting_fits, resume
 
 from nbcore import MixedNB, load_dataset, load_results, run_study
 
@@ -94,13 +94,13 @@ def test_values_that_are_set_at_run_time_reach_the_workers(mine):
 
 
 @pytest.mark.parametrize("way", ["open", "numpy", "environ", "getenv", "new_file", "cache"])
-def test_a_changed_file_or_variable_is_computed_again(mine, way, monkeypatch, computed):  # noqa: F811
+def test_a_changed_file_or_variable_is_computed_again(mine, way, monkeypatch, tmp_path):
     methods = {"mine": mine.Tree(getattr(mine, f"by_{way}")), "NB": MixedNB()}
 
     def study():
-        computed.clear()
-        results = run_study(methods, IRIS, cv=11, results_dir="store", keep_predictions=True)
-        return results, [name for name, _ in computed]
+        options = {"methods": methods, "datasets": IRIS, "cv": 11, "keep_predictions": True}
+        results, blocks = resume(tmp_path / "store", **options)
+        return results, [name for name, _ in blocks]
 
     before, _ = study()
     assert study()[1] == []
@@ -127,7 +127,6 @@ def test_what_a_noise_model_reads_is_an_input(mine, tmp_path):
         assert_frame_equal(stored.scores, run_study({"NB": MixedNB()}, IRIS, **options).scores)
 
 
-def test_logs_and_scratch_files_are_no_inputs(mine, computed):  # noqa: F811
-    for _ in range(2):
-        run_study({"mine": mine.Tree(mine.by_scratch)}, IRIS, cv=2, results_dir="store")
-    assert len(computed) == 1
+def test_logs_and_scratch_files_are_no_inputs(mine):
+    methods = {"mine": mine.Tree(mine.by_scratch)}
+    assert [counting_fits(methods, IRIS, cv=2, results_dir="store")[1] for _ in range(2)] == [2, 0]

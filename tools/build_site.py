@@ -16,12 +16,13 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import nbformat
 from nbformat import NotebookNode
 from sphinx.cmd.build import build_main
 
 import nbcore
 from nbcore._support.output import printing_backups, writing_folder
-from nbcore.course import _run
+from nbcore.course import _series
 
 ROOT = Path(__file__).resolve().parent.parent
 # Pages may link to any of the project's files, except keys and solved homework.
@@ -46,7 +47,7 @@ def for_the_site(notebook: NotebookNode) -> NotebookNode:
             tags.append("hide-cell")
             what = "solution" if "solution" in tags else "check"
             options |= {"code_prompt_show": f"Show the {what}", "code_prompt_hide": "Hide it"}
-        elif _run.SLIDER in tags:
+        elif _series.SLIDER in tags:
             cell.source += "  # in Jupyter, this shows a slider"
         cell.metadata.mystnb = options
     return notebook
@@ -96,9 +97,9 @@ def with_reference_links(line: str, names: dict[Any, str]) -> str:
 def gather(source: Path) -> None:
     """Lay out the site's sources as in the project, so that their links hold."""
     shutil.copytree(ROOT, source, ignore=LEFT_OUT)
-    course = [f"notebooks/{path.name}" for path in _run.choose()]
+    course = [f"notebooks/{path.name}" for path in _series.choose()]
     for name in course:
-        _run.write(for_the_site(_run.read(source / name)), source / name)
+        nbformat.write(for_the_site(_series.read(source / name)), source / name)
     (source / "reference").mkdir()
     names, api = public_names(), source / "docs" / "api.md"
     lines = api.read_text("utf-8").splitlines(keepends=True)

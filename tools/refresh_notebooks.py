@@ -11,21 +11,23 @@ import sys
 import tempfile
 from contextlib import chdir
 
-from nbcore.course import _run
+import nbformat
+
+from nbcore.course import _run, _series
 
 
 def main(names: list[str]) -> int:
     """Refresh the named notebooks, or all, and return the exit status."""
     status = 0
-    for path in _run.choose(names):
+    for path in _series.choose(names):
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             os.environ["NBCORE_DATA"] = folder
-            notebook, failure = _run.execute(_run.read(path))
+            notebook, failure = _run.execute(_series.read(path))
         print(f"{path.stem}: {failure or 'refreshed'}", flush=True)
         if failure:
             status = 1
         else:
-            _run.write(notebook, path)
+            nbformat.write(notebook, path)
     return status
 
 

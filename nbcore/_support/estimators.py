@@ -54,7 +54,7 @@ def parts(model: Any, given: Literal["X", "y", None] = None, *, tried: bool = Fa
         steps = [step for _, step in model.steps if step not in (None, "passthrough")]
         return {None: steps, "X": steps[:1], "y": [model.steps[-1][-1]]}[given]
     if given == "y":
-        wraps = is_search(model) or (is_ours(model) and hasattr(model, "estimator"))
+        wraps = _is_search(model) or (is_ours(model) and hasattr(model, "estimator"))
         found = [model.estimator] if wraps else []
     else:
         found = [
@@ -66,7 +66,7 @@ def parts(model: Any, given: Literal["X", "y", None] = None, *, tried: bool = Fa
             and "__" not in name
             and (given, name) != ("X", "final_estimator")
         ]
-    if tried and is_search(model):
+    if tried and _is_search(model):
         grids = getattr(model, "param_grid", None) or getattr(model, "param_distributions", [])
         found += [
             value
@@ -120,7 +120,7 @@ def _derives_from_ours(cls: type) -> bool:
     return any(base.__module__.startswith("nbcore.") for base in cls.__mro__)
 
 
-def is_search(model: Any) -> bool:
+def _is_search(model: Any) -> bool:
     """Recognise a search over parameters; scikit-learn's have no public base class."""
     tried = ("param_grid", "param_distributions", "search_spaces")
     return hasattr(model, "estimator") and any(hasattr(model, name) for name in tried)
@@ -146,7 +146,7 @@ def prepared(estimator: Any, classes: NDArray, seed: int, *, declared: bool = Fa
             part.estimator = part._model
         if _lacks_classes(part):
             part.classes = classes
-        if is_search(part):  # all that follows is inside it, where scorers assume sorted classes
+        if _is_search(part):  # all that follows is inside it, where scorers assume sorted classes
             classes = np.sort(classes)
     return model
 
@@ -343,7 +343,7 @@ def adapted(model: Any, to: str) -> Any:
         if to == "categories" and any(map(_wants_categories, walk(model, "X"))):
             return Pipeline([("types", FunctionTransformer(_as_categories)), ("classifier", model)])
         return model
-    pipeline = _TableFirst if tries_table(model) else Pipeline
+    pipeline = _TableFirst if _tries_table(model) else Pipeline
     if to == "categories":
         numbers = None if _takes_missing(model) else _medians()
         encode = OneHot(numbers, max_levels=MAX_LEVELS, alphabetical=True)
@@ -400,7 +400,7 @@ class _TableFirst(Pipeline):
         return self
 
 
-def tries_table(model: Any) -> bool:
+def _tries_table(model: Any) -> bool:
     """Tell whether a user's class that says nothing of its input makes a classifier of ours."""
 
     def is_or_offers_ours(item: Any) -> bool:
@@ -437,19 +437,19 @@ def by_contents(models: dict[str, Any], datasets: list[Any]) -> list[tuple[dict[
 def is_encoded(model: Any, X: pd.DataFrame) -> bool:
     """Tell whether ``adapted`` one-hot encodes some column of this table."""
     X = blanked(X, text_columns(X))
-    return bool(_is_nominal(X).any()) and needs_numbers(model) and not tries_table(model)
+    return bool(_is_nominal(X).any()) and needs_numbers(model) and not _tries_table(model)
 
 
 def fills_missing(model: Any, X: pd.DataFrame) -> bool:
     """Tell whether ``adapted`` fills some missing value of this table."""
     missing = X.loc[:, ~_is_nominal(X)].isna().any(axis=None)
-    fills = needs_numbers(model) and not (_takes_missing(model) or tries_table(model))
+    fills = needs_numbers(model) and not (_takes_missing(model) or _tries_table(model))
     return bool(missing) and fills
 
 
 def may_be_encoded(model: Any, X: pd.DataFrame) -> bool:
     """Tell whether ``adapted`` encodes this table only if a fit on it fails."""
-    return contents(X) != "numbers" and tries_table(model)
+    return contents(X) != "numbers" and _tries_table(model)
 
 
 def needs_table(model: Any) -> bool:
@@ -474,14 +474,14 @@ def _takes_table(model: Any) -> bool:
     if (is_ours(model) and not only_wraps) or _wants_categories(model):
         return True
     if inner:
-        passes = _is_a(model, *_PASS_TABLES_ON) or is_search(model) or not _from_sklearn(model)
+        passes = _is_a(model, *_PASS_TABLES_ON) or _is_search(model) or not _from_sklearn(model)
         return passes and all(map(_takes_table, inner))
     return isinstance(model, BaseEstimator) and get_tags(model).input_tags.string
 
 
 def _takes_missing(model: Any) -> bool:
     """Tell whether missing values reach an imputer, or the end, through steps that allow them."""
-    searches = is_search(model)
+    searches = _is_search(model)
     model = model.estimator if searches else model
     for step in parts(model) if isinstance(model, Pipeline) else [model]:
         if hasattr(step, "add_indicator") or _is_a(step, "MissingIndicator"):  # an imputer

@@ -57,11 +57,12 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
 
 def run(args: argparse.Namespace) -> int:
     """Run the chosen notebooks; one that fails does not stop the others."""
+    import nbformat
     from joblib import effective_n_jobs
 
-    from ..course._handouts import check_handout_folder, check_solution_folder
+    from ..course import _series as series
     from ..course._html import with_manual_links, write_pages
-    from ..course._run import choose, execute_all, parse_parameters, read, student_copy, write
+    from ..course._run import execute_all
 
     if args.jobs == 0:
         raise ValueError("--jobs must be a number of notebooks, or -1 for one a core")
@@ -69,16 +70,16 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError(
             f"--timeout must be from 0 (no limit) to 1e6 seconds; got {args.timeout:g}"
         )
-    paths = choose(args.names)
-    notebooks = {path.stem: with_manual_links(read(path), args.student) for path in paths}
-    parameters = parse_parameters(args.parameter, notebooks)
+    paths = series.choose(args.names)
+    notebooks = {path.stem: with_manual_links(series.read(path), args.student) for path in paths}
+    parameters = series.parse_parameters(args.parameter, notebooks)
     out = args.out or Path("out", "student" if args.student else "notebooks")
     check_folder(out, [path.name for path in paths], inputs=paths)
     if args.student:
-        notebooks = {name: student_copy(nb) for name, nb in notebooks.items()}
-        check_handout_folder(out)
+        notebooks = {name: series.student_copy(nb) for name, nb in notebooks.items()}
+        series.check_handout_folder(out)
     else:
-        check_solution_folder(out)
+        series.check_solution_folder(out)
 
     failed = []
     jobs = effective_n_jobs(args.jobs)
@@ -86,7 +87,7 @@ def run(args: argparse.Namespace) -> int:
     with _exit_on_sigterm(), closing(runs):
         for name, executed, failure, seconds in runs:
             with writing_folder(out, "notebooks", keep_earlier=True, inputs=paths) as stage:
-                write(executed, stage / f"{name}.ipynb")
+                nbformat.write(executed, stage / f"{name}.ipynb")
             print(f"{name} ...", "FAILED" if failure else f"ok ({seconds:.0f} s)", flush=True)
             if failure:
                 failed.append(name)

@@ -37,12 +37,13 @@ def name_as_released(notebooks: list[str], **_: Any) -> None:
 
 def rebuild(_: "NotebookNode", resources: dict[str, Any]) -> tuple["NotebookNode", dict[str, Any]]:
     """Return the released notebook with a student's work in it. This is nbgrader's first step."""
-    from ._run import read
+    from ._series import read
 
     project, name = (resources["nbgrader"][key] for key in ("assignment", "notebook"))
     released = read(Path("release", project, f"{name}.ipynb"))
     folder = Path(resources["metadata"]["path"])
-    handed_in = {path.name: read(path) for path in sorted(folder.glob("*.ipynb"))}
+    # A zip file from a Mac has a hidden "._NAME.ipynb" beside each notebook, which is none.
+    handed_in = {path.name: read(path) for path in sorted(folder.glob("[!.]*.ipynb"))}
     versions = {
         file: _merged(released, notebook)
         for file, notebook in handed_in.items()

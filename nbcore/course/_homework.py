@@ -14,7 +14,7 @@ import pandas as pd
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from .._support.output import writing_folder
-from ._handouts import check_solution_folder
+from ._series import check_solution_folder
 
 PROJECTS = ["own_rule", "find_the_leak", "audit_a_file"]
 _FENCE = re.compile(r"^```(.+)\n((?s:.*?))^```$", re.MULTILINE)

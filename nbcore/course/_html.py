@@ -24,7 +24,7 @@ from pygments.formatters import HtmlFormatter
 
 from .._support.output import writing_folder
 from .._support.paths import NOTEBOOKS
-from ._run import SLIDER, choose, read, tags
+from ._series import SLIDER, choose, read, tags
 
 STYLE = Path(__file__).with_name("reading.css")
 _SLIDER_NOTE = '<p class="note">Open this notebook in Jupyter to move the slider.</p>'

@@ -6,6 +6,7 @@ import os
 import uuid
 import warnings
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -125,27 +126,17 @@ def load_results(results_dir: str | os.PathLike[str]) -> StudyResults:
         raise ValueError(f"{results_dir}: results of format {newest} need a later nbcore")
     notes = [f"{len(paths) - len(found)} damaged files were left out"] * (len(found) < len(paths))
     blocks = pd.DataFrame([_flat(path, record) for path, record in found.items()])
-
     _match_across_upgrades(blocks)
-    blocks["setting"] = _settings(blocks)
-    notes += _keep_apart(blocks, "dataset", "setting", "other rows, folds, noise or seeds")
-    for name, rows in blocks[blocks["format"] == 1].groupby("dataset"):
-        if rows["data"].nunique() > 1:
-            notes.append(f"format 1 cannot tell whether all methods met the same rows of {name}")
-    blocks["version"] = _method_versions(blocks)
-    notes += _keep_apart(blocks, "method", "version", "other code or parameters")
-    blocks["version"] = _readings(blocks)
-    notes += _keep_apart(blocks, "method", "version", "other files or environment variables")
-    notes += _keep_apart(blocks, "measure", "scoring", "other code")
-    blocks["again"] = blocks.duplicated(["dataset", "noise", "method", "measure", "folds"])
-    places = [_places(blocks, name, i) for i, name in enumerate(("dataset", "method", "measure"))]
-    blocks = blocks.assign(d=places[0], m=places[1], i=places[2]).sort_values(
-        ["d", "noise", "m", "first", "i"]
-    )
+    notes += _name_versions(blocks)
 
+    blocks["again"] = blocks.duplicated(["dataset", "noise", "method", "measure", "folds"])
+    for part, name in enumerate(("dataset", "method", "measure")):
+        blocks[f"{name}_place"] = _places(blocks, name, part)
+    order = ["dataset_place", "noise", "method_place"]
+    blocks = blocks.sort_values([*order, "first", "measure_place"])
     scores = blocks[~blocks["again"]].explode(["repeat", "fold", "score"])
     scores = scores.astype({"repeat": int, "fold": int, "score": float})
-    scores = scores.sort_values(["d", "noise", "m", "repeat", "fold", "i"], ignore_index=True)
+    scores = scores.sort_values([*order, "repeat", "fold", "measure_place"], ignore_index=True)
     sizes = scores.groupby(["dataset", "noise", "method", "measure"]).size()
     for name, size in sizes.groupby("dataset"):
         if size.nunique() > 1:
@@ -166,7 +157,7 @@ def load_results(results_dir: str | os.PathLike[str]) -> StudyResults:
             key = *about.values(), block["folds"]
             if key not in predictions or len(table) > len(predictions[key][1]):
                 predictions[key] = about, table
-    measures = scores.sort_values("i")["measure"].unique().tolist()
+    measures = scores.sort_values("measure_place")["measure"].unique().tolist()
     return StudyResults(
         scores[[*FIT_COLUMNS, *["measure"] * (len(measures) > 1), "score"]],
         predictions=joined_predictions(list(predictions.values())),
@@ -182,15 +173,11 @@ def _flat(path: Path, record: dict[str, Any]) -> dict[str, Any]:
         name: str(record[name]) if isinstance(record[name], list) else record[name]
         for name in ("dataset", "method")
     }
-    return (
-        {"measure": measure, "order": (0, 0, 0), "choices": [], "path": path}  # format 1 has none
-        | {"reads": {}}
-        | {"nbcore": "0.1", "contents": None, "classifier": record["inputs"]["estimator"]}
-        | record
-        | record["inputs"]
-        | names
-        | {"score": record["scores"], "first": (record["repeat"][0], record["fold"][0])}
-    )
+    # What a record lacks if it is of format 1, of version 0.1, or read nothing and chose nothing.
+    defaults = {"measure": measure, "order": (0, 0, 0), "contents": None, "nbcore": "0.1"}
+    defaults |= {"classifier": record["inputs"]["estimator"], "reads": {}, "choices": []}
+    derived = {"score": record["scores"], "first": (record["repeat"][0], record["fold"][0])}
+    return defaults | record | record["inputs"] | names | derived | {"path": path}
 
 
 def _equal(a: list[float], b: list[float]) -> bool:
@@ -231,6 +218,19 @@ def _match_across_upgrades(blocks: pd.DataFrame) -> None:
     ]
 
 
+def _name_versions(blocks: pd.DataFrame) -> list[str]:
+    """Give names of their own to the data sets, methods and measures that only share a name."""
+    settings = _agreeing(blocks["dataset"], map(_setting, blocks.itertuples()), blocks["data"])
+    notes = _keep_apart(blocks, "dataset", settings, "other rows, folds, noise or seeds")
+    for name, rows in blocks[blocks["format"] == 1].groupby("dataset"):
+        if rows["data"].nunique() > 1:
+            notes.append(f"format 1 cannot tell whether all methods met the same rows of {name}")
+    notes += _keep_apart(blocks, "method", _method_versions(blocks), "other code or parameters")
+    readings = _agreeing(blocks["method"], blocks["reads"], blocks["data"])
+    notes += _keep_apart(blocks, "method", readings, "other files or environment variables")
+    return notes + _keep_apart(blocks, "measure", blocks["scoring"], "other code")
+
+
 def _method_versions(blocks: pd.DataFrame) -> pd.Series:
     """Give each version of a method a number.
 
@@ -267,56 +267,47 @@ def _method_versions(blocks: pd.DataFrame) -> pd.Series:
     return numbers
 
 
-def _readings(blocks: pd.DataFrame) -> list[int]:
-    """Tell apart, within each method's name, the blocks that read other things from one source."""
-    known: dict[Any, list[Reads]] = defaultdict(list)
-    numbers = []
-    for method, reads in zip(blocks["method"], blocks["reads"], strict=True):
-        readings = known[method]
-        agree = [i for i, r in enumerate(readings) if reads.items() <= (reads | r).items()]
-        numbers.append([*agree, len(readings)][0])
-        if not agree:
-            readings.append({})
-        readings[numbers[-1]] |= reads
-    return numbers
+def _setting(block: Any) -> dict[Any, str]:
+    """Return what must agree among a data set's blocks, for their methods to be compared.
 
-
-def _settings(blocks: pd.DataFrame) -> list[int]:
-    """Tell apart, within each data set's name, the settings under which methods can be compared.
-
-    A block joins a setting that it does not contradict. The digest ``data`` is held against the
-    same method's only, since ``compare`` hands each method the columns in its own form.
+    The digest ``data`` is held against the same method's only, since ``compare`` hands each method
+    the columns in its own form.
     """
-    known: dict[Any, list[dict[Any, str]]] = defaultdict(list)
+    facts = {"seed": block.seed, "noise_model": block.noise_model}
+    facts |= {"contents": block.contents} if block.format > 1 else {}
+    folds = dict.fromkeys(zip(block.repeat, block.fold, strict=True), block.folds)
+    return facts | folds | {("data", block.method): block.data}
+
+
+def _agreeing(names: pd.Series, facts: Iterable[dict], data: pd.Series) -> pd.Series:
+    """Give one number to those blocks of each name whose facts do not contradict each other.
+
+    A block that agrees with several versions joins the first that has its ``data`` as a fact.
+    """
+    known: dict[Any, list[dict]] = defaultdict(list)
     numbers = []
-    for block in blocks.itertuples():
-        facts = {"seed": block.seed, ("data", block.method): block.data}
-        facts |= {"noise_model": block.noise_model}
-        facts |= {"contents": block.contents} if block.format > 1 else {}
-        facts |= dict.fromkeys(zip(block.repeat, block.fold, strict=True), block.folds)
-        settings = known[block.dataset]
-        agree = [i for i, s in enumerate(settings) if facts.items() <= (facts | s).items()]
-        same_rows = [i for i in agree if block.data in settings[i].values()]
-        numbers.append([*same_rows, *agree, len(settings)][0])
+    for name, own, digest in zip(names, facts, data, strict=True):
+        versions = known[name]
+        agree = [i for i, other in enumerate(versions) if own.items() <= (own | other).items()]
+        same_rows = [i for i in agree if digest in versions[i].values()]
+        numbers.append([*same_rows, *agree, len(versions)][0])
         if not agree:
-            settings.append({})
-        settings[numbers[-1]] |= facts
-    return numbers
+            versions.append({})
+        versions[numbers[-1]] |= own
+    return pd.Series(numbers, names.index)
 
 
-def _keep_apart(blocks: pd.DataFrame, column: str, digest: str, reason: str) -> list[str]:
+def _keep_apart(blocks: pd.DataFrame, column: str, versions: pd.Series, reason: str) -> list[str]:
     """Rename the versions of each name that has several, and say so."""
-    notes = []
-    for name, rows in blocks.groupby(column, sort=False):
-        if rows[digest].nunique() > 1:
-            versions = pd.factorize(rows[digest])[0] + 1
-            blocks[column] = blocks[column].astype(object)
-            blocks.loc[rows.index, column] = [f"{name} (version {v})" for v in versions]
+    notes, names = [], blocks[column].astype(object).copy()
+    for name, own in versions.groupby(blocks[column], sort=False):
+        if own.nunique() > 1:
+            names[own.index] = [f"{name} (version {v + 1})" for v in own.factorize()[0]]
             notes.append(
-                f"there are {versions.max()} versions of {name}, with {reason}. They are kept "
+                f"there are {own.nunique()} versions of {name}, with {reason}. They are kept "
                 f"apart as '{name} (version 1)' and so on, the oldest first"
             )
-    blocks[column] = blocks[column].infer_objects()
+    blocks[column] = names.infer_objects()
     return notes
 
 
