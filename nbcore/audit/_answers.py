@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import product
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,14 +10,20 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._encoding import meaning
+from .._support.prose import count
+from ..datasets._dataset import of_kind
 from ..datasets._levels import NO_VALUE, level_order
+from ..datasets._prepare import Prepared
 from ..datasets._table import as_text, find, listed, option, tidy
 
 MAX_CLASSES = 200
+SHAPE = ("annotators", "item", "annotator")  # the options that say where the labels are
 SHAPES = (
     "the labels must be a table with a column for each annotator, or with a line for each label "
     f"and the columns named in {option('item')} and {option('annotator')}"
 )
+_PERSON = re.compile(r"(?i)annotator|rater|worker|work.?id|coder|judge|labell?er|reviewer|turker")
+_ITEM = re.compile(r"(?i)item|task|question|image|text|sentence|doc|unit|tweet|file|url|id$")
 
 
 class Answers(NamedTuple):
@@ -160,3 +167,48 @@ def _classes(labels: NDArray, who: NDArray, missing: Collection[str]) -> tuple[N
     classes = pd.Index([names[key] for key in places])
     classes = classes.map(as_text) if classes.inferred_type.startswith("mixed") else classes
     return np.array([*(places.get(key, -1) for key in keys), -1])[codes], classes
+
+
+def varying_columns(table: pd.DataFrame, item: Any) -> list[Any]:
+    """List the columns that differ between the lines of some item."""
+    return [name for name, n in table.groupby(item, observed=True).nunique().max().items() if n > 1]
+
+
+def refuse_a_line_for_each_label(data: Prepared) -> None:
+    """Refuse a table whose rows are really several annotators' labels for fewer items.
+
+    Such items repeat with different labels, but hardly ever with the same annotator. Repeated
+    measurements do so too, so either nothing else may change within an item or the names must tell.
+    """
+    table, label = data.written, data.given.name
+    if label not in list(table) or table.columns.has_duplicates:
+        return
+    sizes = table.drop(columns=label).nunique()
+    sizes = sizes[sizes.between(2, min(0.95 * len(table), len(table) - 10))].sort_values(
+        ascending=False, kind="stable"
+    )
+    asked = {name for note in of_kind(data.notes, "kept") for name in note.columns}
+    named = [name for name in sizes.index if _PERSON.search(str(name))]
+    # Every feature of an item repeats with it, so the likeliest names come first.
+    items = sorted(sizes.index[sizes >= 5], key=lambda name: not _ITEM.search(str(name)))
+    items = list(dict.fromkeys([*items[:2], *sizes.index[sizes >= 5][:1]]))
+    codes = table.apply(lambda column: pd.factorize(column)[0]) if items else table
+    changing = {item: varying_columns(codes, item) for item in items}
+    for item, who in product(items, [*named, *sizes.index]):
+        varying = changing[item]
+        if who not in varying or label not in varying or asked & {item, who}:
+            continue
+        alone = not any(name in data.X and name != who for name in varying)
+        hints = bool(_ITEM.search(str(item))) + (who in named)
+        if not alone and hints < 2:
+            continue
+        lines, shares = codes[item].value_counts(), codes[who].value_counts(normalize=True)
+        by_chance = (lines * (lines - 1) / 2).sum() * (shares**2).sum()
+        repeats = codes.duplicated([item, who]).sum()
+        if repeats < (lines - 1).sum() / 10 if hints else 10 * (repeats + 1) < by_chance:
+            raise ValueError(
+                f"{data.name} seems to have a line for each label: {count(sizes[item], 'item')} in "
+                f"{item!r}, labelled by {sizes[who]:,} annotators in {who!r}. To audit their "
+                f"consensus, name these in {option('item')} and {option('annotator')}. If the "
+                f"lines are separate cases, name {who!r} in {option('keep')}"
+            )

@@ -1,6 +1,6 @@
 """Dawid and Skene's model: naive Bayes whose features are annotators, and whose class is unseen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,14 +11,18 @@ from scipy.sparse import csr_array, triu
 from scipy.special import softmax
 
 from .._support.prose import count
+from ..datasets._dataset import Note, of_kind
+from ..datasets._export import beside
 from ..datasets._prepare import Prepared, prepare
-from ..datasets._table import find
+from ..datasets._roles import left_out_note
+from ..datasets._table import FileTable, find, option, tidy
 from ..robust._stack import RobustStack, as_evidence
-from ._answers import SHAPES, Answers
+from ._answers import SHAPE, SHAPES, Answers, varying_columns
 from ._judge import MIN_ROWS, Judge, checked_proba
 
 _STEPS, _SETTLED = 100, 1e-6  # EM stops when the probabilities move less than this, on average
 _TINY = 1e-10  # so that no label rules a class out
+_VOTE, _NOTHING = "the vote", "\0"  # columns that stand in while the features are read
 
 
 def combine_labels(
@@ -91,7 +95,7 @@ def combine_labels(
         vote = answers.as_labels(answers.votes())
         pair = {"X": (_by_item(X, answers.items, table.index), vote)}
         (data,) = prepare(pair, groups=groups, as_written=True, aloud=True)
-        proba = proba_from_features(answers, data, random_state, n_jobs)
+        proba = _proba_from_features(answers, data, random_state, n_jobs)
     return Consensus(answers, proba, len(answers.classes) if m is None else m, data)
 
 
@@ -121,7 +125,7 @@ def _by_item(X: Any, items: pd.Index, lines: pd.Index) -> pd.DataFrame:
     )
 
 
-def proba_from_features(
+def _proba_from_features(
     answers: Answers, data: Prepared, random_state: Any, n_jobs: int | None
 ) -> NDArray | None:
     """Fit the stack to the vote. Return its out-of-fold probabilities, if they beat chance."""
@@ -284,3 +288,83 @@ class Consensus:
 
 def _tally(rows: NDArray, columns: NDArray, shape: tuple[int, int]) -> csr_array:
     return csr_array((np.ones(len(rows)), (rows, columns)), shape)
+
+
+def read_consensus(path: Any, options: dict[str, Any], n_jobs: int | None) -> Consensus:
+    """Combine a file's labels. Its other columns are read as any file's features are."""
+    options = dict(options)
+    annotators, item, annotator, label = (options.pop(key, None) for key in (*SHAPE, "target"))
+    if annotators is not None and (item, annotator) != (None, None):
+        raise ValueError(f"give either {option('annotators')}, or {option('item')} and --annotator")
+    if "noisy_target" in options or (annotators is not None and label is not None):
+        raise ValueError(
+            "the labels to audit are the annotators' consensus, so there is no target to name; "
+            f"leave a column of true classes out with {option('drop')}"
+        )
+    missing, dropped = (np.ravel(options.get(key, [])).tolist() for key in ("missing", "drop"))
+    found: list[tuple[Answers, pd.DataFrame]] = []
+
+    def by_item(table: FileTable) -> None:
+        rows = table.as_written()
+        if annotators is not None:
+            used = [find(name, list(rows), "column") for name in np.ravel(annotators)]
+            answers = Answers.of_columns(rows[used], missing)
+        else:
+            names = Answers.columns_of(
+                rows.drop(columns=dropped, errors="ignore"), item, annotator, label
+            )
+            answers = Answers.of_lines(rows, names, missing)
+            rows, used = _first_lines(table, rows, dropped, *names)
+        if "consensus" in rows and "consensus" not in used:  # such as a corrected copy's
+            table.notes.append(left_out_note(["consensus"], ", as it would vouch for itself"))
+            used.append("consensus")
+        cells = table.cells.loc[rows.index].drop(columns=list({*used} - {*dropped}))
+        table.cells = cells.assign(
+            **{_NOTHING: 0.0, _VOTE: answers.as_labels(answers.votes()).array}
+        )
+        found.append((answers, rows))
+
+    (data,) = prepare(path, **options, target=_VOTE, reshape=by_item, as_written=True)
+    ((answers, rows),) = found
+    if len(data.X) < len(rows):
+        raise ValueError(f"{path}: its last row is a total or a footnote; remove it")
+    rows = rows.assign(**{name: column for name, column in data.written.items() if name in rows})
+    data = replace(data, X=data.X.drop(columns=_NOTHING), written=rows)
+    if data.X.empty:
+        data = replace(data, notes=tuple(n for n in data.notes if not of_kind([n], "groups")))
+    # The seed is fixed, since a sheet fits its file only while the consensus stays the same.
+    proba = None if data.X.empty else _proba_from_features(answers, data, 0, n_jobs)
+    return Consensus(answers._replace(items=data.X.index), proba, len(answers.classes), data)
+
+
+def _first_lines(
+    table: FileTable, lines: pd.DataFrame, dropped: list[str], item: str, annotator: str, label: str
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return a line for each item, and the columns taken from it since they are about a label."""
+    varying = [name for name in varying_columns(lines, item) if name not in (annotator, label)]
+    table.note("role", f"each line is a label in {label!r}, by {annotator!r}, for {item!r}")
+    if untold := [name for name in varying if name not in dropped]:
+        table.notes.append(left_out_note(untold, " for differing within an item"))
+    used = [annotator, label, *varying]
+    return lines[~lines[item].map(tidy).duplicated()].drop(columns=used), used
+
+
+def as_table_to_audit(consensus: Consensus) -> Prepared:
+    """Return the rows with the consensus as their label. The votes stand first, to be seen."""
+    labels, votes = consensus.labels, consensus.votes
+    nothing = pd.DataFrame(index=labels.index)
+    data = consensus._data or Prepared("consensus", nothing, labels, written=nothing)
+    kinds, kind = np.unique(votes, axis=0, return_inverse=True)
+    texts = [
+        ", ".join(f"{votes.columns[c]} ({n[c]})" for c in np.argsort(-n, kind="stable") if n[c])
+        for n in kinds
+    ]
+    table = beside(data.written, pd.DataFrame({"consensus": labels, "votes": np.take(texts, kind)}))
+    table = table.iloc[:, np.roll(np.arange(table.shape[1]), 1)]
+    if consensus._prior is not None:
+        used = "the features were weighed together with the labels"
+    else:
+        used = "the consensus rests on the labels alone"
+        used += ", as the features do not predict them" * (not data.X.empty)
+    labels = labels.rename(table.columns[-1])
+    return replace(data, y=labels, written=table, notes=(*data.notes, Note("role", used)))

@@ -27,7 +27,6 @@ from ..text._nb import TextNB
 from ._corrected import corrected_copy
 from ._review import COPY, protect_checks
 from ._sheet import BOOKKEEPING, CSV, OURS, WORKBOOK, as_sheet
-from ._summary import summary
 
 _LISTED, _DRAWN, _COLUMNS, _CHARACTERS = 10, 2, 12, 160  # of the user's rows, on the page
 _WORKBOOK_CELLS = 500_000  # beyond this, writing a workbook takes longer than the audit
@@ -43,7 +42,7 @@ def write_folder(audit: Any, folder: Path, n: int) -> list[Path]:
         kind="audit",
         exports=False,
     )
-    page.verdict(*summary(audit, n))
+    page.verdict(*audit.summary(n).splitlines())
     for note in of_kind(review.data.notes, "warning"):
         page.warning(as_flags(f"{note.message}."), lead="Warning:")
     _next_steps(page, audit, batch, folder / _sheets(page, audit, batch, folder))

@@ -21,8 +21,8 @@ from ..datasets._export import beside
 from ..datasets._levels import match_levels
 from ..datasets._prepare import Prepared, prepare
 from ..datasets._table import Layout, as_text, listed, tidy
-from ._annotated import SHAPE, as_table_to_audit, read_consensus, refuse_a_line_for_each_label
-from ._consensus import Consensus
+from ._answers import SHAPE, refuse_a_line_for_each_label
+from ._consensus import Consensus, as_table_to_audit, read_consensus
 from ._sample import Plan
 from ._sheet import CSV, WORKBOOK, OtherRows, Sheet, alike, is_filled
 

@@ -36,10 +36,9 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 
 def run(args: argparse.Namespace) -> int:
     """Run the subcommand."""
-    from ..audit._annotated import SHAPE
+    from ..audit._answers import SHAPE
     from ..audit._audit import audit_review
     from ..audit._review import open_review
-    from ..audit._summary import summary
 
     _options.check_inputs(*filter(None, [args.file, args.checked]))
     if args.jobs == 0:
@@ -64,7 +63,7 @@ def run(args: argparse.Namespace) -> int:
             _options.print_failure(f"the audit with {name}", error)
             return 1
         files = audit.write(args.out, args.batch)
-    print(*summary(audit, args.batch), sep="\n")
+    print(audit.summary(args.batch))
     if asked := len(audit.to_check(args.batch)):
         sheet = next(file for file in files if file.stem == "rows")
         print(f"Next, fill in right_label in the first {asked:,} rows of {sheet}, and audit that.")
