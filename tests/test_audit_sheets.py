@@ -241,7 +241,7 @@ def test_a_frames_sheet_comes_back(index):
 
 
 def test_a_large_tables_workbook_has_the_first_rows(audit, monkeypatch):
-    monkeypatch.setattr("nbcore.audit._page._WORKBOOK_CELLS", 100)
+    monkeypatch.setattr("nbcore.audit._folder._WORKBOOK_CELLS", 100)
     audit("pets.csv", *OPTIONS)
     assert len(cells(OUT / "rows.xlsx")) == len(fill()) == 40
     shutil.copy(OUT / "rows.xlsx", "mine.xlsx")

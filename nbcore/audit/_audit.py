@@ -316,7 +316,8 @@ class Audit:
 
     def summary(self, n: int = BATCH) -> str:
         """Say what is known, a sentence or two a line, and whether `n` more checks would pay."""
-        lines = _measured(self, n) if self.measured else _guessed(self) + _hard_classes(self)
+        known = self._measurement
+        lines = _measured(self, known, n) if known else _guessed(self) + _hard_classes(self)
         if self._review.consensus is not None:
             lines.append(_crowd(self._review.consensus))
         if (duplicates := self._disagreeing).any():
@@ -329,10 +330,10 @@ class Audit:
             lines.append(f"Left out, for want of a label: {count(unlabelled, 'row')}.")
         data = self._review.data
         if data.noisy_y is not None and len(wrong := wrong_labels(data.labelled())):
-            suspect = self.rows["probability"].to_numpy()[wrong.index] > 0.5
+            caught = wrong & (self.rows["probability"].to_numpy()[wrong.index] > 0.5)
             lines.append(
                 f"By the true classes, which the audit did not use, {wrong.sum():,} labels "
-                f"({wrong.mean():.1%}) are wrong, and {(wrong & suspect).sum():,} of them are suspect."
+                f"({wrong.mean():.1%}) are wrong, and {caught.sum():,} of them are suspect."
             )
         return "\n".join(lines)
 
@@ -352,7 +353,7 @@ class Audit:
         list of Path
             The files, the page last.
         """
-        from ._page import write_folder  # it loads matplotlib
+        from ._folder import write_folder  # it loads matplotlib
 
         return write_folder(self, Path(folder), n)
 
@@ -400,8 +401,8 @@ class Audit:
         return numbers
 
 
-def _measured(audit: Audit, n: int) -> list[str]:
-    (wrong, low, high, strata), rows = audit._measurement, len(audit.rows)
+def _measured(audit: Audit, measurement: Measurement, n: int) -> list[str]:
+    (wrong, low, high, strata), rows = measurement, len(audit.rows)
     checked, found = audit._checked.sum(), audit._found.sum()
     if checked == rows:
         return [f"All {rows:,} labels are checked, and {found:,} ({audit.rate:.1%}) proved wrong."]

@@ -1,10 +1,6 @@
-"""An audit's folder: the sheets, the corrected copy, and a page for the data's owner."""
+"""An audit's page, for the data's owner."""
 
-import json
-import os
-import re
 import shlex
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,106 +11,37 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax
 
 from .. import plots
-from .._support.output import writing_file
 from .._support.prose import as_flags, count
 from ..datasets._dataset import of_kind, without_warnings
-from ..datasets._export import spreadsheet
 from ..datasets._table import as_text
 from ..report._page import Page
 from ..robust._nb import RobustNB
 from ..text._columns import text_columns
 from ..text._nb import TextNB
-from ._corrected import corrected_copy
-from ._review import COPY, protect_checks
-from ._sheet import BOOKKEEPING, CSV, OURS, WORKBOOK, as_sheet
+from ._audit import Audit
 
 _LISTED, _DRAWN, _COLUMNS, _CHARACTERS = 10, 2, 12, 160  # of the user's rows, on the page
-_WORKBOOK_CELLS = 500_000  # beyond this, writing a workbook takes longer than the audit
 
 
-def write_folder(audit: Any, folder: Path, n: int) -> list[Path]:
-    """Write all that `Audit.write` promises."""
-    review, batch = audit._review, audit._next_rows(n)
+def page_of(audit: Audit, n: int, sheet: Path) -> Page:
+    """Say what is known, and ask for `n` checks in the sheet."""
     page = Page(
         f"Label audit: {audit.name}",
-        f"The labels in column {review.settings['labels']!r}",
+        f"The labels in column {audit._review.settings['labels']!r}",
         name="audit.html",
         kind="audit",
         exports=False,
     )
     page.verdict(*audit.summary(n).splitlines())
-    for note in of_kind(review.data.notes, "warning"):
+    for note in of_kind(audit._review.data.notes, "warning"):
         page.warning(as_flags(f"{note.message}."), lead="Warning:")
-    _next_steps(page, audit, batch, folder / _sheets(page, audit, batch, folder))
-    for section in (_found, _annotators, _suspects, _classes, _duplicates):
+    _next_steps(page, audit, audit._next_rows(n), sheet)
+    for section in (_found, _annotators, _suspects, _classes, _duplicates, _method):
         section(page, audit)
-    _method(page, audit)
-
-    protect_checks(review, folder)
-    if not (review.true >= 0).any() and not review.is_consensus:
-        return page.write(folder, inputs=review.data.inputs)
-    # The copy is of a kind of its own, so that the audit of another file leaves it in place.
-    suffix, content = corrected_copy(review)
-    copy = folder / (re.sub(r'[\\/:*?"<>|]', "_", audit.name) + f"_corrected{suffix}")
-    what = "Your items and their consensus" if review.is_consensus else "Your data"
-    page.file(copy.name, None, f"{what}, with {count(review.changed.sum(), 'label')} put right")
-    with writing_file(copy, COPY, inputs=review.data.inputs) as staged:
-        staged.write_bytes(content)
-        return [copy, *page.write(folder, inputs=review.data.inputs)]
+    return page
 
 
-def _sheets(page: Page, audit: Any, batch: NDArray, folder: Path) -> str:
-    """Add the sheets: the batch, the checked rows, and the rest by suspicion. Name the better."""
-    review, rows = audit._review, audit.rows.reset_index(drop=True)
-    places, checked = np.flatnonzero(review.labelled), review.true >= 0
-    notes = [
-        np.where(rows.index.isin(batch), "please check", ""),
-        np.where(rows["given"].isin(list(audit.hard_classes)), "class is hard to tell apart", ""),
-        [f"duplicates {number} disagree" if number else "" for number in audit._disagreeing],
-        ["" if audit.informative else "the features cannot judge"] * len(rows),
-    ]
-    ours = rows.round({"probability": 6}).assign(
-        note=["; ".join(filter(None, parts)) for parts in zip(*notes, strict=True)],
-        rank=audit._plan.rank + 1,
-        draw=audit._plan.draw + 1,
-    )
-    ours = ours.astype(object).set_axis(places).reindex(range(len(checked)))
-    classes = review.data.given.cat.categories.to_numpy(object)
-    ours = ours.assign(right_label=np.where(checked, classes[review.true], None), audit=None)
-
-    turn = np.full(len(ours), len(batch))
-    turn[places[batch]] = np.arange(len(batch))
-    order = np.lexsort(
-        [ours["rank"].astype(float), -ours["probability"].astype(float), ~checked, turn]
-    )
-    ours.loc[order[0], "audit"] = json.dumps(_portable(review.settings, folder), default=list)
-    sheet = as_sheet(review.data.written, ours[OURS[1:] + BOOKKEEPING]).iloc[order]
-
-    shown = max(_WORKBOOK_CELLS // sheet.shape[1], len(batch) + checked.sum())
-    name, hidden = CSV, sheet.columns[len(OURS) :][: len(BOOKKEEPING)]
-    with suppress(ValueError):  # no worksheet holds so many columns, or so long a text
-        which = "All your rows" if shown >= len(sheet) else f"{shown:,} of your rows"
-        content = spreadsheet(
-            sheet[:shown], ".xlsx", hidden=hidden, choices=(sheet.columns[2], classes)
-        )
-        page.file(name := WORKBOOK, content, f"{which}, starting with those to check")
-    page.file(CSV, spreadsheet(sheet), "All your rows in that order, as CSV")
-    return name
-
-
-def _portable(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Name the file as seen from the sheet, so that the two can be moved or shared together."""
-    if "file" not in settings:
-        return settings
-    file = Path(settings["file"])
-    try:
-        path = os.path.relpath(file.parent.resolve() / file.name, folder.resolve())
-    except ValueError:  # it is on another drive
-        path = str(file)
-    return settings | {"file": Path(path).as_posix()}
-
-
-def _next_steps(page: Page, audit: Any, batch: NDArray, sheet: Path) -> None:
+def _next_steps(page: Page, audit: Audit, batch: NDArray, sheet: Path) -> None:
     if not len(batch):
         return
     page.section("What to do next")
@@ -134,7 +61,7 @@ def _next_steps(page: Page, audit: Any, batch: NDArray, sheet: Path) -> None:
     _rows(page, audit, batch[:_LISTED], caption, {"given": "given"})
 
 
-def _rows(page: Page, audit: Any, rows: NDArray, caption: str, ours: dict[str, str]) -> None:
+def _rows(page: Page, audit: Audit, rows: NDArray, caption: str, ours: dict[str, str]) -> None:
     """Show some rows: what names them, the columns of ours that are asked for, and their values."""
     cells = audit._review.data.written[audit._review.labelled].iloc[rows]
     hidden = [audit._review.column, *_identifier(audit)]
@@ -154,14 +81,14 @@ def _short(cell: object) -> str:
     return text if len(text) <= _CHARACTERS else f"{text[:_CHARACTERS]}…"
 
 
-def _identifier(audit: Any) -> list[Any]:
+def _identifier(audit: Audit) -> list[Any]:
     """List the first column that names the rows and is no feature, if there is one."""
     table, X = audit._review.data.written, audit._review.data.X
     unused = (name for name in table if name not in list(X) and name != audit._review.column)
     return [name for name in unused if table[name].nunique() > 0.9 * len(table)][:1]
 
 
-def _names(audit: Any, rows: NDArray) -> pd.Index:
+def _names(audit: Audit, rows: NDArray) -> pd.Index:
     """Name rows by the user's own identifier, and by their place."""
     table = audit._review.data.written[audit._review.labelled].iloc[rows]
     for name in _identifier(audit):
@@ -172,14 +99,14 @@ def _names(audit: Any, rows: NDArray) -> pd.Index:
     return table.index
 
 
-def _found(page: Page, audit: Any) -> None:
+def _found(page: Page, audit: Audit) -> None:
     if len(rows := np.flatnonzero(audit._found)):
         page.section("What the checks found")
         caption = f"{min(len(rows), _LISTED)} of the {count(len(rows), 'label')} put right."
         _rows(page, audit, rows[:_LISTED], caption, {"given": "given", "suggested": "right label"})
 
 
-def _annotators(page: Page, audit: Any) -> None:
+def _annotators(page: Page, audit: Audit) -> None:
     if (consensus := audit._review.consensus) is None:
         return
     page.section("Who disagrees with whom")
@@ -208,7 +135,7 @@ def _habit(confusion: pd.DataFrame) -> str:
     return f"{true} as {given} ({mistakes.max():.0%})" if mistakes.max() > 0 else ""
 
 
-def _suspects(page: Page, audit: Any) -> None:
+def _suspects(page: Page, audit: Audit) -> None:
     chances = np.where(audit._checked, 0, audit.rows["probability"])
     top = np.argsort(-chances, kind="stable")[: min(_LISTED, len(audit.suspects))]
     if not len(top):
@@ -218,13 +145,8 @@ def _suspects(page: Page, audit: Any) -> None:
         f"The first {len(top)} of {count(len(audit.suspects), 'suspect')}, none of them checked. "
         "The doubt is the model's chance that the given label is wrong."
     )
-    _rows(
-        page,
-        audit,
-        top,
-        caption,
-        {"given": "given", "suggested": "looks like", "probability": "doubt"},
-    )
+    headings = {"given": "given", "suggested": "looks like", "probability": "doubt"}
+    _rows(page, audit, top, caption, headings)
     if audit.stack is None:
         return
     data, classes, meta_learner = audit._review.data.labelled(), audit._classes, audit._meta_learner
@@ -250,7 +172,7 @@ def _suspects(page: Page, audit: Any) -> None:
             page.figure("", caption, draw)
 
 
-def _classes(page: Page, audit: Any) -> None:
+def _classes(page: Page, audit: Audit) -> None:
     if not (audit._found.any() or (len(audit.suspects) and not audit._review.is_consensus)):
         return
     page.section("Which classes may be taken for which")
@@ -264,7 +186,7 @@ def _classes(page: Page, audit: Any) -> None:
     page.table("", "Each label's rows.", table, fold=len(table) > 12)
 
 
-def _duplicates(page: Page, audit: Any) -> None:
+def _duplicates(page: Page, audit: Audit) -> None:
     if not (numbers := audit._disagreeing).any():
         return
     page.section("Duplicate rows that disagree")
@@ -278,7 +200,7 @@ def _duplicates(page: Page, audit: Any) -> None:
     _rows(page, audit, rows[:_LISTED], caption, {"duplicates": "set", "given": "given"})
 
 
-def _method(page: Page, audit: Any) -> None:
+def _method(page: Page, audit: Audit) -> None:
     page.section("How far to trust this")
     judged = "The order of the rows comes from the probabilities that you gave."
     if audit.stack is not None:
@@ -301,7 +223,7 @@ def _method(page: Page, audit: Any) -> None:
             "be right. Rows that you chose yourself count as known, but speak for no others.",
         ]
     )
-    if audit.measured:
+    if audit._measurement is not None:
         strata = pd.Index(["first 20%", "next 30%", "last 50%"], name="by suspicion")
         table = audit._measurement.strata.set_axis(strata)
         page.table("", "The counts behind the range.", table, fold=True)

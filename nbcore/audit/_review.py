@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._support.output import disown, untouched
+from .._support.output import untouched
 from ..datasets._dataset import Note
 from ..datasets._export import beside
 from ..datasets._levels import match_levels
@@ -26,7 +26,6 @@ from ._consensus import Consensus, as_table_to_audit, read_consensus
 from ._sample import Plan
 from ._sheet import CSV, WORKBOOK, OtherRows, Sheet, alike, is_filled
 
-COPY = "corrected copy"  # its kind in a folder's manifest
 _PATH = str | os.PathLike
 _SPELLING = (*Layout._fields, "decimal")  # options that hold for one file, and not for its sheet
 
@@ -160,19 +159,6 @@ def open_review(
     return review if checked is None or isinstance(checked, Sheet) else review.with_checks(checked)
 
 
-def protect_checks(review: Review, folder: Path) -> None:
-    """Have a sheet and the corrected copies backed up if it holds a check that the review lacks."""
-    ours = untouched(folder)
-    for path in _sheets_in(folder):
-        sheet = Sheet.read(path) if path.name in ours else None
-        if sheet and is_filled(sheet.ours["right_label"]).any():
-            with suppress(ValueError):
-                if np.array_equal(review.with_checks(sheet).true, review.true):
-                    continue
-            for name in [path.name, *(name for name in ours if ours[name]["kind"] == COPY)]:
-                disown(folder, name)
-
-
 def _earlier_sheets(review: Review, folder: Path, read: list[Sheet]) -> list[Sheet]:
     """Read a folder's sheets. If other data were audited there since, ours are in the backups."""
 
@@ -180,7 +166,7 @@ def _earlier_sheets(review: Review, folder: Path, read: list[Sheet]) -> list[She
         paths = [path for path in paths if not any(path.samefile(s.path) for s in read)]
         return list(filter(None, map(Sheet.read, paths)))
 
-    sheets = unread(_sheets_in(folder))
+    sheets = unread(sheets_in(folder))
     try:
         for sheet in sheets:
             review.with_checks(sheet)
@@ -189,7 +175,7 @@ def _earlier_sheets(review: Review, folder: Path, read: list[Sheet]) -> list[She
     return sheets
 
 
-def _sheets_in(folder: Path) -> list[Path]:
+def sheets_in(folder: Path) -> list[Path]:
     """List a folder's sheets, the newest last. If neither was touched, the quicker one will do."""
     names = [CSV] if {CSV, WORKBOOK} <= untouched(folder).keys() else [CSV, WORKBOOK]
     return sorted(filter(Path.is_file, (folder / name for name in names)), key=os.path.getmtime)

@@ -16,7 +16,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._encoding import meaning
-from ..datasets._export import as_inert, beside
+from ..datasets._export import as_inert
 from ..datasets._formats import read_table
 from ..datasets._table import Layout, as_text, listed, tidy
 
@@ -28,12 +28,6 @@ _ALWAYS = ("given", "suggested", "probability")
 
 class OtherRows(ValueError):
     """A sheet was made for other data."""
-
-
-def as_sheet(table: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
-    """Put each row's place and our columns before the user's, whose names stay."""
-    both = beside(table, ours.set_axis(table.index).reset_index())
-    return both.iloc[:, np.roll(np.arange(both.shape[1]), 1 + ours.shape[1])]
 
 
 class Sheet(NamedTuple):
