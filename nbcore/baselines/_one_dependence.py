@@ -181,13 +181,14 @@ class AODE(OneDependenceNB):
                 table[:, own, own] = (singles[:, own, None] + 1) / (singles[:, own] + 1).sum()
             else:
                 table[:, own, own] *= np.exp(self.class_log_prior_)[:, None, None]
+        np.log(table, out=table)  # so that a product over the children is a sum
 
     def _batch_scores(self, codes: NDArray, numbers: NDArray) -> NDArray:
         return self._average(self._values(codes, numbers))
 
     def _average(self, values: NDArray) -> NDArray:
         is_parent = self._seen[values]
-        models = np.where(is_parent, multiply_children(self._table, values), -np.inf)
+        models = np.where(is_parent, add_children(self._table, values), -np.inf)
         orphans = ~is_parent.any(axis=1)
         models[:, orphans, 0] = self.class_log_prior_[:, None]
         best = models.max(axis=2)  # taken out, so that the exponentials do not underflow
@@ -360,17 +361,12 @@ def add_parents(table: NDArray, values: NDArray) -> NDArray:
 
 
 @compiled
-def multiply_children(table: NDArray, values: NDArray) -> NDArray:
-    """Return log Πᵢ table[c, xᵢ, xⱼ], by class, row and parent j."""
-    logs = np.zeros((len(table), *values.shape))
-    products = np.ones(logs.shape)
+def add_children(table: NDArray, values: NDArray) -> NDArray:
+    """Return Σᵢ table[c, xᵢ, xⱼ], by class, row and parent j; any number where xⱼ is missing."""
+    sums = np.zeros((len(table), *values.shape))
+    parents = np.maximum(values, 0).astype(np.uint32)
     for c, i, row in np.ndindex(len(table), values.shape[1], len(values)):
         if values[row, i] >= 0:
-            factors, product = table[c, values[row, i]], products[c, row]
             for j in range(values.shape[1]):
-                if values[row, j] >= 0:
-                    product[j] *= factors[np.uint32(values[row, j])]
-                    if product[j] < 1e-150:  # logarithms are slow: take one only to avoid underflow
-                        logs[c, row, j] += np.log(product[j])
-                        product[j] = 1
-    return logs + np.log(products)
+                sums[c, row, j] += table[c, np.uint32(values[row, i]), parents[row, j]]
+    return sums

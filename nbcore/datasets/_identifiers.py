@@ -170,7 +170,7 @@ class _Values:
         return bool(rise or 4 <= len(f"{self.values.min():.0f}") == len(f"{self.values.max():.0f}"))
 
     def are_codes(self) -> bool:
-        """Tell whether texts are digits beside a few letters, as CASE07 and CTRL12, or long mixes."""
+        """Tell whether texts are digits beside a few letters, as CASE07 is, or long mixes."""
         letters = {re.sub(r"[\W\d_]", "", text) for text in self.texts}
         plain = all(re.fullmatch(r"(\D+[ #.]+)?[\w-]+", text) for text in self.texts)
         return plain and self.have_digits() and (len(letters) <= 3 or len(min(self.texts)) >= 5)
