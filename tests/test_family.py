@@ -226,8 +226,7 @@ def test_compare_knows_them_by_name():
 
 
 def test_the_imnb_paper_takes_them_by_name(monkeypatch, tmp_path):
-    sets = [load_dataset(name) for name in ("iris", "wine")]
-    monkeypatch.setattr(imnb._reproduction, "load", lambda *_: sets)
+    monkeypatch.setattr("nbcore.datasets._catalog._names", lambda _: ["iris", "wine"])
     monkeypatch.setattr(imnb.Reproduction, "_compose", lambda *_: None)
     assert main(["reproduce", "imnb", "--methods", "aode", "-j", "1", "--out", str(tmp_path)]) == 0
     rows = pd.read_csv(tmp_path / "accuracy.csv").query("method == 'AODE'")

@@ -163,7 +163,7 @@ def test_a_failure_of_an_added_method_is_named_and_the_rest_is_written(monkeypat
     ],
 )
 def test_the_command_refuses_before_any_work(arguments, message, monkeypatch, capsys):
-    monkeypatch.setattr("nbcore.papers.imnb._reproduction.load", None)
+    monkeypatch.setattr("nbcore.datasets._catalog._from_files", None)
     assert main(["reproduce", "-j", "1", *arguments]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line

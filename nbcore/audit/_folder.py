@@ -20,7 +20,6 @@ from .._support.prose import count
 from ..datasets._export import beside, spreadsheet
 from ..datasets._formats import _decode, read_table
 from ..datasets._table import Layout, as_text, tidy
-from ._audit import Audit
 from ._page import page_of
 from ._review import Review, sheets_in
 from ._sheet import BOOKKEEPING, CSV, OURS, WORKBOOK, Sheet, is_filled
@@ -29,7 +28,7 @@ _COPY = "corrected copy"  # its own kind in the manifest, so another file's audi
 _WORKBOOK_CELLS = 500_000  # beyond this, writing a workbook takes longer than the audit
 
 
-def write_folder(audit: Audit, folder: Path, n: int) -> list[Path]:
+def write_folder(audit: Any, folder: Path, n: int) -> list[Path]:
     """Write all that `Audit.write` promises."""
     review, batch = audit._review, audit._next_rows(n)
     sheet, workbook = _sheet(audit, batch, folder), None
@@ -56,7 +55,7 @@ def write_folder(audit: Audit, folder: Path, n: int) -> list[Path]:
         return [copy, *page.write(folder, inputs=review.data.inputs)]
 
 
-def _sheet(audit: Audit, batch: NDArray, folder: Path) -> pd.DataFrame:
+def _sheet(audit: Any, batch: NDArray, folder: Path) -> pd.DataFrame:
     """Put our columns before the user's, and the batch before the checked rows and the rest."""
     review, rows = audit._review, audit.rows.reset_index(drop=True)
     places, checked = np.flatnonzero(review.labelled), review.true >= 0

@@ -18,12 +18,11 @@ from ..report._page import Page
 from ..robust._nb import RobustNB
 from ..text._columns import text_columns
 from ..text._nb import TextNB
-from ._audit import Audit
 
 _LISTED, _DRAWN, _COLUMNS, _CHARACTERS = 10, 2, 12, 160  # of the user's rows, on the page
 
 
-def page_of(audit: Audit, n: int, sheet: Path) -> Page:
+def page_of(audit: Any, n: int, sheet: Path) -> Page:
     """Say what is known, and ask for `n` checks in the sheet."""
     page = Page(
         f"Label audit: {audit.name}",
@@ -41,7 +40,7 @@ def page_of(audit: Audit, n: int, sheet: Path) -> Page:
     return page
 
 
-def _next_steps(page: Page, audit: Audit, batch: NDArray, sheet: Path) -> None:
+def _next_steps(page: Page, audit: Any, batch: NDArray, sheet: Path) -> None:
     if not len(batch):
         return
     page.section("What to do next")
@@ -61,7 +60,7 @@ def _next_steps(page: Page, audit: Audit, batch: NDArray, sheet: Path) -> None:
     _rows(page, audit, batch[:_LISTED], caption, {"given": "given"})
 
 
-def _rows(page: Page, audit: Audit, rows: NDArray, caption: str, ours: dict[str, str]) -> None:
+def _rows(page: Page, audit: Any, rows: NDArray, caption: str, ours: dict[str, str]) -> None:
     """Show some rows: what names them, the columns of ours that are asked for, and their values."""
     cells = audit._review.data.written[audit._review.labelled].iloc[rows]
     hidden = [audit._review.column, *_identifier(audit)]
@@ -81,14 +80,14 @@ def _short(cell: object) -> str:
     return text if len(text) <= _CHARACTERS else f"{text[:_CHARACTERS]}…"
 
 
-def _identifier(audit: Audit) -> list[Any]:
+def _identifier(audit: Any) -> list[Any]:
     """List the first column that names the rows and is no feature, if there is one."""
     table, X = audit._review.data.written, audit._review.data.X
     unused = (name for name in table if name not in list(X) and name != audit._review.column)
     return [name for name in unused if table[name].nunique() > 0.9 * len(table)][:1]
 
 
-def _names(audit: Audit, rows: NDArray) -> pd.Index:
+def _names(audit: Any, rows: NDArray) -> pd.Index:
     """Name rows by the user's own identifier, and by their place."""
     table = audit._review.data.written[audit._review.labelled].iloc[rows]
     for name in _identifier(audit):
@@ -99,14 +98,14 @@ def _names(audit: Audit, rows: NDArray) -> pd.Index:
     return table.index
 
 
-def _found(page: Page, audit: Audit) -> None:
+def _found(page: Page, audit: Any) -> None:
     if len(rows := np.flatnonzero(audit._found)):
         page.section("What the checks found")
         caption = f"{min(len(rows), _LISTED)} of the {count(len(rows), 'label')} put right."
         _rows(page, audit, rows[:_LISTED], caption, {"given": "given", "suggested": "right label"})
 
 
-def _annotators(page: Page, audit: Audit) -> None:
+def _annotators(page: Page, audit: Any) -> None:
     if (consensus := audit._review.consensus) is None:
         return
     page.section("Who disagrees with whom")
@@ -135,7 +134,7 @@ def _habit(confusion: pd.DataFrame) -> str:
     return f"{true} as {given} ({mistakes.max():.0%})" if mistakes.max() > 0 else ""
 
 
-def _suspects(page: Page, audit: Audit) -> None:
+def _suspects(page: Page, audit: Any) -> None:
     chances = np.where(audit._checked, 0, audit.rows["probability"])
     top = np.argsort(-chances, kind="stable")[: min(_LISTED, len(audit.suspects))]
     if not len(top):
@@ -172,7 +171,7 @@ def _suspects(page: Page, audit: Audit) -> None:
             page.figure("", caption, draw)
 
 
-def _classes(page: Page, audit: Audit) -> None:
+def _classes(page: Page, audit: Any) -> None:
     if not (audit._found.any() or (len(audit.suspects) and not audit._review.is_consensus)):
         return
     page.section("Which classes may be taken for which")
@@ -186,7 +185,7 @@ def _classes(page: Page, audit: Audit) -> None:
     page.table("", "Each label's rows.", table, fold=len(table) > 12)
 
 
-def _duplicates(page: Page, audit: Audit) -> None:
+def _duplicates(page: Page, audit: Any) -> None:
     if not (numbers := audit._disagreeing).any():
         return
     page.section("Duplicate rows that disagree")
@@ -200,7 +199,7 @@ def _duplicates(page: Page, audit: Audit) -> None:
     _rows(page, audit, rows[:_LISTED], caption, {"duplicates": "set", "given": "given"})
 
 
-def _method(page: Page, audit: Audit) -> None:
+def _method(page: Page, audit: Any) -> None:
     page.section("How far to trust this")
     judged = "The order of the rows comes from the probabilities that you gave."
     if audit.stack is not None:
