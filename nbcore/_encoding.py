@@ -76,6 +76,11 @@ def holds_counts(X: Any) -> bool:
     return issparse(X) and X.dtype.kind in "iu" and csr_array(X).data.min(initial=0) >= 0
 
 
+def holds_lists(column: pd.Series) -> bool:
+    """Tell whether some cells are lists, dicts or arrays, which only a user's steps can read."""
+    return column.dtype == object and not all(map(pd.api.types.is_hashable, column))
+
+
 def check_counts(estimator: Any, X: Any, *, reset: bool) -> csr_array:
     """Return counts of words as a sparse matrix, and record or check their number of columns."""
     X = validate_data(estimator, X, reset=reset, accept_sparse="csr", ensure_non_negative=True)

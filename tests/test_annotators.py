@@ -205,6 +205,24 @@ def test_a_line_for_each_label_is_not_read_as_separate_rows(names, tmp_path):
         audit_labels(tmp_path / "pets.csv")
 
 
+def test_a_later_column_is_not_taken_for_the_labels():
+    table, _ = crowd()
+    lines, roles = as_lines(table), {"item": "item", "annotator": "who"}
+    expected = combine_labels(lines, **roles).labels
+    sure = lines.assign(confidence=np.random.RandomState(0).randint(5, size=len(lines)))
+    assert combine_labels(sure, **roles).labels.equals(expected)
+    novice = lines.rename(columns={"label": "animal"}).assign(novice=lines["who"] > "p2")
+    assert combine_labels(novice, **roles).labels.equals(expected)
+    with pytest.raises(ValueError, match=r"any of 'animal'.*'confidence'.*--target"):
+        combine_labels(sure.rename(columns={"label": "animal"}), **roles)
+
+
+def test_a_full_stop_makes_no_other_class():
+    table, _ = crowd()
+    typed = table.assign(p1=table["p1"].replace("cat", "Cat."))
+    assert combine_labels(typed).labels.equals(combine_labels(table).labels)
+
+
 def test_repeated_measurements_are_rows_and_keep_overrules():
     table, _ = crowd()
     lines = as_lines(table).rename(columns={"item": "patient_id", "who": "visit"})

@@ -101,6 +101,10 @@ REPEATED = {
     "hash": UUIDS[WHO],
     "animal": WHO,
     "lfd": WHO + 1,
+    "num_patient": 17 * WHO + 1000,
+    "Teilnehmer": WHO,
+    "player": PATIENTS,
+    "loan_no": 13 * WHO + 50,
 }
 
 
@@ -128,6 +132,8 @@ FEATURES = {
     "reynolds_number": RNG.choice(10**6, 400, replace=False),
     "points": RNG.integers(60, size=400),
     "visit_no": ROW % 5,
+    "num_employee": RNG.geometric(0.05, 400),
+    "wavelength": 380 + ROW,
     "subject": np.resize(list("ABCDEFGHIJKL"), 400),
     "student": ROW % 2,
     "uric_acid": RNG.choice(10**4, 400, replace=False),
@@ -336,3 +342,13 @@ def test_repeated_addresses_are_groups_and_counts_are_features():
 def test_a_row_number_may_have_been_given_twice(name):
     (data,) = prepare(with_columns(**{name: np.where(ROW % 100 == 7, ROW - 1, ROW)}))
     assert list(data.X) == list("abc") and data.groups is None
+
+
+def test_lists_of_tokens_reach_a_pipeline_in_a_study_and_are_refused_elsewhere(tmp_path):
+    frame = pd.DataFrame({"tokens": [[label, str(i)] for i, label in enumerate(COINS)], "y": COINS})
+    counter = make_column_transformer((CountVectorizer(analyzer=list), "tokens"))
+    methods = {"mine": make_pipeline(counter, KNeighborsClassifier(1))}
+    data = Dataset("d", frame[["tokens"]], frame["y"])
+    assert run_study(methods, data, cv=2, results_dir=tmp_path).table().iloc[0, 0] == 1
+    with pytest.raises(ValueError, match="the cells of 'tokens' hold lists"):
+        compare(frame)

@@ -23,6 +23,7 @@ SHAPES = (
     f"and the columns named in {option('item')} and {option('annotator')}"
 )
 _PERSON = re.compile(r"(?i)annotator|rater|worker|work.?id|coder|judge|labell?er|reviewer|turker")
+_LABEL = re.compile(r"(?i)label|answer|class|category|annotation|response|vote|judge?ment")
 _ITEM = re.compile(r"(?i)item|task|question|image|text|sentence|doc|unit|tweet|file|url|id$")
 
 
@@ -67,18 +68,23 @@ class Answers(NamedTuple):
 
     @staticmethod
     def columns_of(table: pd.DataFrame, item: Any, annotator: Any, label: Any) -> list[Any]:
-        """Find the three columns of such a table. The label's is by default the last that fits."""
+        """Find the three columns of such a table. The label's may go unnamed if only one fits."""
         if item is None or annotator is None:
             raise ValueError(f"name both {option('item')} and {option('annotator')}")
         columns = {str(name): name for name in table}
         names = [find(name, list(columns), "column") for name in (item, annotator)]
         others = [name for name in columns if name not in names]
-        if label is None and len(others) > 1:  # neither an item's feature, nor a time
-            items = table[columns[names[0]]]
-            values = {name: table[columns[name]] for name in others}
-            few = [name for name in others if values[name].nunique() <= MAX_CLASSES]
-            others = [n for n in few if values[n].groupby(items).nunique().max() > 1] or others
-        names += others[-1:] if label is None else [find(label, list(columns), "column")]
+        if label is None and len(others) > 1:  # no feature of an item or an annotator, nor a time
+            items, people = (varying_columns(table, columns[name]) for name in names)
+            fit = [n for n in others if columns[n] in items and columns[n] in people]
+            others = [n for n in fit if table[columns[n]].nunique() <= MAX_CLASSES] or others
+            others = list(filter(_LABEL.fullmatch, others)) or others
+            if len(others) > 1:
+                raise ValueError(
+                    f"the labels could be in any of {listed(others)}; name their column in "
+                    "label= (--target)"
+                )
+        names += others if label is None else [find(label, list(columns), "column")]
         if len(set(names)) < 3:
             raise ValueError("the item, the annotator and the label need a column each")
         return [columns[name] for name in names]
@@ -143,7 +149,7 @@ def _classes(labels: NDArray, who: NDArray, missing: Collection[str]) -> tuple[N
     """Code the labels, with -1 for none. Of the spellings of a class, the commonest names it."""
     codes, values = pd.factorize(labels)
     texts = [tidy(as_text(value)) for value in values]
-    keys: list[Any] = [meaning(text, flags_as_numbers=True) for text in texts]
+    keys: list[Any] = [meaning(text.rstrip("."), flags_as_numbers=True) for text in texts]
     # The case is the meaning in the genotypes AA, Aa and aa, which most annotators then all use.
     for key in {
         key for key in keys[:MAX_CLASSES] if re.fullmatch(r"(?!no)[a-z]{1,2}", str(key[1]))

@@ -51,7 +51,8 @@ def combine_labels(
         The rows' features, which may be free text. A DataFrame is matched by its index.
     item, annotator, label : str, optional
         For a line for each label, the columns that say which row was labelled, by whom and as
-        what. By default the label is in the last other column that differs within an item.
+        what. The label's may go unnamed if no other column could hold the labels, or if it has a
+        name such as "label" or "answer".
     proba : array-like of shape (n_rows, n_classes), optional
         Any model's out-of-fold probabilities, in place of `X`. The columns are the sorted classes,
         unless a DataFrame names them.

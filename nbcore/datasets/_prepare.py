@@ -23,7 +23,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._duplicates import duplicate_ids, join_groups, lone_if_missing
-from .._encoding import as_table
+from .._encoding import as_table, holds_lists
 from .._support.estimators import needs_numbers, needs_table, written_here
 from ..folds import group_codes
 from ..text._columns import (
@@ -185,6 +185,8 @@ def _with_types(data: Prepared, numbered_classes: bool) -> Prepared:
         data = replace(data, noisy_y=match_levels(pd.Series(data.noisy_y), classes)[0])
     data = data.checked()
     X = pd.DataFrame(data.X, copy=True).set_axis(data.y.index).infer_objects()
+    if nested := [name for name, column in X.items() if holds_lists(column)]:
+        raise ValueError(f"the cells of {listed(nested)} hold lists or records")
     for name, column in X.select_dtypes("category").items():
         X[name] = column.cat.set_categories(_occurring(column))
     classes, labels = _occurring(data.y, data.given), {}

@@ -17,7 +17,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.model_selection import PredefinedSplit
 
-from .._encoding import Features, encode_labels, take_rows
+from .._encoding import Features, encode_labels, holds_lists, take_rows
 from .._support.prose import count
 from ..datasets import Dataset
 from ..datasets._identifiers import without_named_identifiers
@@ -62,7 +62,7 @@ class CodedDataset:
 
     def contents(self) -> list[Any]:
         """Return what the rows say, whether their words are typed as text or as categories."""
-        columns = (column for _, column in pd.DataFrame(self.X).items())
+        columns = (c.map(str) if holds_lists(c) else c for _, c in pd.DataFrame(self.X).items())
         said = [
             c.to_numpy(float, na_value=np.nan) if c.dtype.kind in "iuf" else c.factorize()[0]
             for c in columns

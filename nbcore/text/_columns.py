@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._duplicates import duplicate_groups, join_groups, lone_if_missing
-from .._encoding import Features
+from .._encoding import Features, holds_lists
 
 # The type of a column that is settled as free text. It behaves as pandas' own strings do, but
 # pandas never picks this storage by itself, so the decision travels with the column into any fold.
@@ -28,7 +28,9 @@ _SAMPLE = 500
 
 def reads_as_text(column: pd.Series) -> bool:
     """Tell whether a column's values are phrases, and too varied to be the names of categories."""
-    if column.dtype.kind not in "OU" or len(distinct := column.dropna().unique()) < 5:
+    if column.dtype.kind not in "OU" or holds_lists(column):
+        return False
+    if len(distinct := column.dropna().unique()) < 5:
         return False
     length = np.mean([_length(str(value)) for value in distinct[:: len(distinct) // _SAMPLE + 1]])
     enough, few = (30, 5) if length >= 5 else (200, 20)
