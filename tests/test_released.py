@@ -281,3 +281,19 @@ def test_an_audit_sheet_of_format_1_opens_whole(name):
     audited = cells_of(SHEETS / "fruit.csv").iloc[found["line"].astype(int) - 2]
     assert as_text(found["sample_id"]) == as_text(audited["sample_id"])
     assert as_text(found["given"]) == as_text(audited["fruit"])
+
+
+# 0.2.0 wrote these of the same file: a first sheet with 30 rows filled in, and the next round's.
+
+
+@pytest.mark.filterwarnings("ignore:.*identifier")
+@pytest.mark.parametrize("name", ["filled.xlsx", "rows.csv", "rows.xlsx"])
+def test_an_audit_sheet_of_format_2_keeps_its_checks_with_or_without_its_file(name, tmp_path):
+    sheet = Path(shutil.copy(RELEASED / "audit_format_2" / name, tmp_path))
+    cells = cells_of(sheet).astype({"line": int}).sort_values("line")
+    checks = [label for label in as_text(cells["right_label"]) if label]
+    alone = nbcore.audit_labels(sheet, nbcore.MixedNB())
+    with_file = nbcore.audit_labels(SHEETS / "fruit.csv", nbcore.MixedNB(), checked=sheet)
+    for audit in (alone, with_file):
+        assert len(checks) == 30 and audit.checked.tolist() == checks
+        assert len(audit.rows) == 59 and audit.measured
