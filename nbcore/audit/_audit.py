@@ -412,7 +412,8 @@ def _measured(audit: Audit, measurement: Measurement, n: int) -> list[str]:
             f"The measured share of wrong labels is {audit.rate:.1%} ({span}).",
             f"Of {count(checked, 'checked row')}, {found:,} had a wrong label. Among the other "
             f"{rows - checked:,}, about {wrong - found:,} probably "
-            f"remain{'s' * (wrong - found == 1)} ({low - found:,} to {high - found:,}).",
+            f"{'remains' if wrong - found == 1 else 'remain'} "
+            f"({low - found:,} to {high - found:,}).",
         ]
     else:
         lines = [
