@@ -164,7 +164,7 @@ def biasing_share(X: pd.DataFrame, labels: NDArray) -> float:
     if len(copied) < _ENOUGH or share < _GAIN:
         return 0.0
     if share < _NEARLY_ALL:
-        if _pair_share(rows.ids[rows.inverse]) < 2 * np.prod([*map(_pair_share, codes.T)]):
+        if pair_share(rows.ids[rows.inverse]) < 2 * np.prod([*map(pair_share, codes.T)]):
             return 0.0  # independent columns would give about as many duplicates
         measured = (X.select_dtypes("number").nunique() > 20).any()
         needed = _GAIN if measured else _GAIN_WITHOUT_MEASUREMENTS
@@ -179,10 +179,15 @@ def biasing_share(X: pd.DataFrame, labels: NDArray) -> float:
     return float(share)
 
 
-def _pair_share(values: NDArray) -> float:
+def equal_pairs(values: NDArray) -> int:
+    """Count the ordered pairs of different rows that have the same value."""
+    counts = np.bincount(pd.factorize(values)[0])
+    return int((counts * (counts - 1)).sum())
+
+
+def pair_share(values: NDArray) -> float:
     """Return the chance that two different rows have the same value."""
-    counts = np.unique(values, return_counts=True)[1]
-    return float((counts * (counts - 1)).sum() / (len(values) * (len(values) - 1)))
+    return equal_pairs(values) / (len(values) * (len(values) - 1))
 
 
 def _neighbours_agree(

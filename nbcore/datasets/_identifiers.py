@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .._duplicates import equal_pairs, pair_share
 from ..text._columns import TEXT, reads_as_text
 
 Kind = Literal[
@@ -189,10 +190,10 @@ class _Values:
     def fix_class(self) -> bool:
         """Tell whether rows that share a value nearly always share their class, unlike others."""
         codes, labels = self.codes[self.labels >= 0], self.labels[self.labels >= 0]
-        if (together := _equal_pairs(codes)) < len(codes) / 2 or not together:
+        if (together := equal_pairs(codes)) < len(codes) / 2 or not together:
             return False
-        differ = 1 - _equal_pairs(codes * (labels.max() + 1) + labels) / together
-        return differ < 0.2 * (1 - _equal_pairs(labels) / (len(labels) * (len(labels) - 1)))
+        differ = 1 - equal_pairs(codes * (labels.max() + 1) + labels) / together
+        return differ < 0.2 * (1 - pair_share(labels))
 
     def jump(self) -> bool:
         """Tell whether the class keeps changing from number to number, as along no quantity."""
@@ -241,7 +242,3 @@ def _is_run(values: NDArray) -> bool:
     """Tell whether distinct whole numbers count up by one, in any order and despite some holes."""
     steps = np.diff(np.sort(values)) == 1
     return bool(steps.all() if len(values) < _MANY else steps.mean() > 0.6)
-
-
-def _equal_pairs(values: NDArray) -> float:
-    return float((np.bincount(pd.factorize(values)[0]) ** 2.0).sum() - len(values))
