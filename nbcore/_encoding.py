@@ -78,7 +78,8 @@ def holds_counts(X: Any) -> bool:
 
 def holds_lists(column: pd.Series) -> bool:
     """Tell whether some cells are lists, dicts or arrays, which only a user's steps can read."""
-    return column.dtype == object and not all(map(pd.api.types.is_hashable, column))
+    mixed = column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed")
+    return mixed and not all(map(pd.api.types.is_hashable, column))
 
 
 def check_counts(estimator: Any, X: Any, *, reset: bool) -> csr_array:
