@@ -222,7 +222,7 @@ def _method(page: Page, audit: Any) -> None:
             "be right. Rows that you chose yourself count as known, but speak for no others.",
         ]
     )
-    if audit._measurement is not None:
+    if audit.measured:
         strata = pd.Index(["first 20%", "next 30%", "last 50%"], name="by suspicion")
         table = audit._measurement.strata.set_axis(strata)
         page.table("", "The counts behind the range.", table, fold=True)

@@ -12,14 +12,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-# Copies that students already hold call a notebook by its place in the order of version 0.1.
-_FORMER_ORDER = (
-    *("start_here", "estimation_problems", "m_estimate", "idm_intervals", "discretization"),
-    *("label_noise", "m_sweep", "comparing_classifiers", "full_comparison", "pso_nb"),
-    *("what_holds", "robust_nb", "your_own_data", "noise_as_it_is", "finding_wrong_labels"),
-    *("when_not_to_decide", "bayes_theorem", "beta_and_dirichlet", "calibration"),
-)
-_FORMER_NUMBERS = {f"{number:02}": name for number, name in enumerate(_FORMER_ORDER)}
+# Copies that students already hold call a notebook by the number that it had then.
+_FORMER_NUMBERS = {
+    "00": "start_here",
+    "01": "estimation_problems",
+    "02": "m_estimate",
+    "03": "idm_intervals",
+    "04": "discretization",
+    "05": "label_noise",
+    "06": "m_sweep",
+    "07": "comparing_classifiers",
+    "08": "full_comparison",
+    "09": "pso_nb",
+    "10": "what_holds",
+    "11": "robust_nb",
+    "12": "your_own_data",
+    "13": "noise_as_it_is",
+    "14": "finding_wrong_labels",
+    "15": "when_not_to_decide",
+    "16": "bayes_theorem",
+    "17": "beta_and_dirichlet",
+    "18": "calibration",
+}
 
 
 def check(
